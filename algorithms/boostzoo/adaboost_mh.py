@@ -1,0 +1,95 @@
+"""AdaBoost.MH: R. Schapire and Y. Singer, Improved boosting algorithms using confidence-rated
+predictions, 1999."""
+
+import math
+from typing import Any, ClassVar
+
+import numpy as np
+
+from boostzoo.base import NoBetterThanChance, Round
+from boostzoo.rules import Rule, one_of
+from boostzoo.tree_booster import TreeBooster, TreeTask
+
+_LEAST_ERROR = 1e-12
+_FLOOR = 1e-60  # keeps weights clear of zero, and of the slow numbers just above it
+
+
+class AdaBoostMH(TreeBooster):
+    """AdaBoost on every (row, label) pair. `history_` has `edge` and `normaliser`.
+
+    Parameters
+    ----------
+    confidence_rated : leaves give half their log odds, rather than -1 or 1.
+    initial_weights : "balanced" puts half the weight on the true labels; "uniform" is the paper's.
+
+    The others are those of `TreeBooster`.
+    """
+
+    rules: ClassVar[dict[str, Rule]] = TreeBooster.rules | {
+        "confidence_rated": one_of(False, True),
+        "initial_weights": one_of("balanced", "uniform"),
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        confidence_rated: bool = False,
+        initial_weights: str = "balanced",
+        learning_rate: float = 1.0,
+        max_depth: int | str = "auto",
+        max_bins: int = 64,
+        estimator: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        device: str = "auto",
+    ) -> None:
+        super().__init__(
+            n_estimators,
+            learning_rate=learning_rate,
+            max_depth=max_depth,
+            max_bins=max_bins,
+            estimator=estimator,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            device=device,
+        )
+        self.confidence_rated = confidence_rated
+        self.initial_weights = initial_weights
+
+    def start(self, task: TreeTask) -> np.ndarray:
+        """The state is W * Y: each pair's weight, with the sign of the vote it wants."""
+        signed = np.full((len(task.y), task.n_classes), -1.0)
+        true_weight = task.n_classes - 1 if self.initial_weights == "balanced" else 1
+        signed[np.arange(len(task.y)), task.y] = true_weight
+        signed *= task.weights[:, None]
+        return signed / np.abs(signed).sum()
+
+    def boost(self, task: TreeTask, signed: np.ndarray, seed: int) -> Round:
+        smoothing = 1 / signed.size if self.confidence_rated else None
+        tree = task.learner.fit_signs(signed, seed, smoothing)
+        h = tree.predict(task.X)
+        edge = float(np.einsum("ik,ik->", signed, np.sign(h)))
+        if edge <= _LEAST_ERROR:
+            raise NoBetterThanChance
+        error = max((1 - edge) / 2, _LEAST_ERROR)
+        vote = self.learning_rate * (1 if smoothing else math.log((1 - error) / error) / 2)
+        normaliser = _reweigh(signed, h, vote)
+        flawless = not smoothing and error == _LEAST_ERROR and np.all(signed * h > 0)
+        last = "a learner fitted every training row" if flawless else None
+        return Round(tree, vote, {"edge": edge, "normaliser": normaliser}, last)
+
+    def weigh_rows(self, task: TreeTask, signed: np.ndarray) -> np.ndarray:
+        return np.abs(signed).sum(axis=1)
+
+
+def _reweigh(signed: np.ndarray, h: np.ndarray, vote: float) -> float:
+    """W *= exp(-vote * Y * h), in place. Returns the sum that it then divides by."""
+    Y = 2 * (signed > 0).view(np.int8) - 1
+    W = np.abs(signed, out=signed)
+    W *= np.exp(np.minimum(np.float32(-vote) * (Y * h), 80, dtype=np.float32))
+    normaliser = float(W.sum())
+    W *= 1 / normaliser
+    W += _FLOOR
+    W *= Y
+    return normaliser

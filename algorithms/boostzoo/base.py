@@ -1,0 +1,251 @@
+"""The one boosting loop: validation, rounds, stopping, history, resuming and staged prediction."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+
+import joblib
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from boostzoo import inputs
+from boostzoo.rules import Rule, one_of, positive, whole
+
+MAX_ROWS = 20_000_000
+MAX_CLASSES = 10_000
+
+Learner = TypeVar("Learner")
+
+
+class Member(Protocol):
+    """What one round adds to the ensemble."""
+
+    def add_to(self, scores: np.ndarray, X: np.ndarray, vote: float) -> None:
+        """Add `vote` times this member's output to `scores` (rows, classes), in place."""
+
+
+@dataclass(frozen=True)
+class Task(Generic[Learner]):
+    """The training rows, as a round sees them."""
+
+    X: np.ndarray  # in the form that `learner` and its members read
+    y: np.ndarray  # 0 to n_classes - 1
+    weights: np.ndarray  # the caller's, all above 0, summing to 1
+    n_classes: int
+    kept: np.ndarray  # for each of the caller's rows, whether it is among these
+    learner: Learner
+
+
+@dataclass(frozen=True)
+class Round:
+    member: Member
+    vote: float
+    record: dict[str, Any] = field(default_factory=dict)  # goes into `history_`
+    last: str | None = None  # why no round should follow this one
+
+
+class NoBetterThanChance(ValueError):
+    """Raised by a round whose learner is useless. It ends the fit; in round 1, as an error."""
+
+    def __init__(self, message: str = "the weak learner is no better than chance") -> None:
+        super().__init__(message)
+
+
+class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
+    """A subclass supplies `start` and `boost`, and its family supplies `prepare` and `encode`.
+
+    Attributes
+    ----------
+    classes_ : the labels, sorted. Rows of weight 0 are left out of the fit altogether.
+    estimators_, estimator_weights_ : each round's member and vote.
+    history_ : a dict per round, with `round`, `vote` and whatever the booster records.
+    stop_reason_ : why the fit ended before `n_estimators` rounds, or None.
+    """
+
+    n_estimators: int
+    random_state: Any
+    n_jobs: int | None
+    device: str
+
+    rules: ClassVar[dict[str, Rule]] = {
+        "n_estimators": whole(1, 1_000_000),
+        "learning_rate": positive(),
+        "n_jobs": one_of(None) | whole(1) | Rule("a negative one", lambda v: v in range(-999, 0)),
+        "device": one_of("auto", "cpu", "cuda"),
+    }
+
+    @abstractmethod
+    def prepare(
+        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, kept: np.ndarray, seed: int
+    ) -> Task[Learner]:
+        """Set up the weak learner. The same arguments must give the same task."""
+
+    @abstractmethod
+    def encode(self, X: np.ndarray) -> np.ndarray:
+        """New rows in the form that members read."""
+
+    @abstractmethod
+    def start(self, task: Task[Learner]) -> Any:
+        """The state before round 1, such as the rows' weights."""
+
+    @abstractmethod
+    def boost(self, task: Task[Learner], state: Any, seed: int) -> Round:
+        """Run one round, and update `state` in place."""
+
+    def weigh_rows(self, task: Task[Learner], state: Any) -> np.ndarray:
+        """The weight, on any scale, that the next round will give each row of the task."""
+        return state
+
+    def decide(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        """Decision values from the summed scores."""
+        return scores / votes.sum()
+
+    def probabilities(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        # Summed votes grow surer with every round, right or wrong. This scale leaves one round
+        # as it is, and shrinks T equal rounds by the square root of T.
+        return softmax(scores * (np.sqrt(np.square(votes).sum()) / votes.sum()), axis=1)
+
+    def check_params(self) -> None:
+        """Raise a ValueError naming the first parameter that is out of range."""
+        for name, value in self.get_params(deep=False).items():
+            if name in self.rules and not self.rules[name].allows(value):
+                raise ValueError(f"{name} must be {self.rules[name].wanted}, not {value!r}.")
+
+    @property
+    def threads(self) -> int:
+        cores, asked = joblib.cpu_count(), self.n_jobs or -1
+        return min(asked, cores) if asked > 0 else max(1, cores + 1 + asked)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit to rows, images or a data frame `X`, with labels `y`."""
+        deque(self.fit_rounds(X, y, sample_weight), maxlen=0)
+        return self
+
+    def fit_rounds(
+        self, X: Any, y: Any, sample_weight: Any = None, *, resume: bool = False, **extras: Any
+    ) -> Iterator[int]:
+        """Fit, yielding the number of each round as it ends.
+
+        A model pickled between rounds goes on with `resume=True` and the same data, and ends as
+        it would have without the break. `extras` go to `start`.
+        """
+        self.check_params()
+        if resume and not hasattr(self, "_state"):
+            raise ValueError("There is no unfinished fit to resume.")
+        if not resume:
+            self.estimators_: list[Member] = []
+            self.history_: list[dict[str, Any]] = []
+            self.stop_reason_: str | None = None
+            random = check_random_state(self.random_state)
+            self._seeds = random.randint(np.iinfo(np.int32).max, size=self.n_estimators).tolist()
+        task = self._task = self._read_task(X, y, sample_weight)
+        if not resume:
+            self._state = self.start(task, **extras)
+        try:
+            while len(self.history_) < len(self._seeds) and not self.stop_reason_:
+                done = len(self.history_)
+                result = self.boost(task, self._state, self._seeds[done])
+                self.estimators_.append(result.member)
+                self.history_.append({"round": done + 1, "vote": result.vote, **result.record})
+                self.stop_reason_ = result.last
+                yield done + 1
+        except NoBetterThanChance as reason:
+            if not self.history_:
+                raise
+            self.stop_reason_ = str(reason)
+        finally:
+            del self._task
+        del self._state, self._seeds
+
+    def row_weights(self) -> np.ndarray:
+        """Between rounds of `fit_rounds`: each training row's share of the booster's weight."""
+        weights = np.zeros(len(self._task.kept))
+        weights[self._task.kept] = self.weigh_rows(self._task, self._state)
+        return weights / (weights.sum() or 1)
+
+    @property
+    def estimator_weights_(self) -> np.ndarray:
+        return np.array([record["vote"] for record in self.history_])
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._labels(*self._last_stage(X))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.probabilities(*self._last_stage(X))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """A value per class or, with two classes, the second's lead over the first."""
+        return self._decisions(*self._last_stage(X))
+
+    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
+        return (self._labels(*stage) for stage in self._stages(X))
+
+    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
+        return (self.probabilities(*stage) for stage in self._stages(X))
+
+    def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
+        return (self._decisions(*stage) for stage in self._stages(X))
+
+    def _stages(self, X: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        check_is_fitted(self)
+        X, votes = self.encode(self._read_rows(X, reset=False)), self.estimator_weights_
+        scores = np.zeros((len(X), len(self.classes_)))
+        for done, member in enumerate(self.estimators_):
+            member.add_to(scores, X, votes[done])
+            yield scores, votes[: done + 1]
+
+    def _last_stage(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        return deque(self._stages(X), maxlen=1)[0]
+
+    def _labels(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        return self.classes_.take(scores.argmax(axis=1))
+
+    def _decisions(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        values = self.decide(scores, votes)
+        return values[:, 1] - values[:, 0] if len(self.classes_) == 2 else values
+
+    def _read_rows(self, X: Any, reset: bool, y: Any = "no_validation") -> Any:
+        X, image_shape = inputs.flatten(X)
+        if reset:
+            self.image_shape_, self.categories_ = image_shape, inputs.find_categories(X)
+        elif image_shape and self.image_shape_ and image_shape != self.image_shape_:
+            raise ValueError(f"X holds images of {image_shape}, not {self.image_shape_}.")
+        elif self.categories_:
+            validate_data(self, X, reset=False, skip_check_array=True)
+        X = inputs.to_numbers(X, self.categories_)
+        dtypes = [np.float64, np.float32, np.uint8]
+        return validate_data(self, X, y, reset=reset, dtype=dtypes, ensure_all_finite="allow-nan")
+
+    def _read_task(self, X: Any, y: Any, sample_weight: Any) -> Task[Learner]:
+        X, y = self._read_rows(X, reset=True, y=inputs.check_labels(y))
+        check_classification_targets(y)
+        weights = inputs.check_weights(sample_weight, len(y))
+        kept = weights > 0
+        if not kept.all():
+            X, y, weights = X[kept], y[kept], weights[kept]
+        self.classes_, y = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError(f"y has only one class, {self.classes_[0]}; boosting needs two.")
+        if len(y) > MAX_ROWS or len(self.classes_) > MAX_CLASSES:
+            raise ValueError(
+                f"{len(y):,} rows in {len(self.classes_):,} classes is past the limit of "
+                f"{MAX_ROWS:,} rows and {MAX_CLASSES:,} classes."
+            )
+        return self.prepare(X, y, weights / weights.sum(), kept, self._seeds[0])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_task"}
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return bool(getattr(self, "history_", None))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        return tags

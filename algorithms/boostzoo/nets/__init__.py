@@ -1,0 +1,1 @@
+"""Networks and their trainer. Importing any module here imports torch."""

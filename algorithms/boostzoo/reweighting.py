@@ -1,0 +1,27 @@
+"""SAMME's votes and row weights, for trees and for networks."""
+
+import math
+
+import numpy as np
+
+from boostzoo.base import NoBetterThanChance
+
+_FLOOR = np.finfo(float).eps  # a row that underflowed to zero could never matter again
+
+
+def samme_vote(error: float, n_classes: int) -> float:
+    chance = 1 - 1 / n_classes
+    if error >= chance - 1e-12:
+        raise NoBetterThanChance(
+            f"the weak learner is no better than chance: its weighted error is {error:.3g}, "
+            f"and guessing among {n_classes} classes gives {chance:.3g}"
+        )
+    return math.log((1 - error) / error) + math.log(n_classes - 1)
+
+
+def reweigh(weights: np.ndarray, missed: np.ndarray, vote: float) -> None:
+    """Multiply each row's weight by exp(vote * missed) and renormalise, in place."""
+    exponent = np.log(weights) + vote * missed
+    np.exp(exponent - max(0, exponent.max() - 600), out=weights)
+    weights /= weights.sum()
+    np.maximum(weights, _FLOOR, out=weights)

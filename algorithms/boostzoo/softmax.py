@@ -1,0 +1,168 @@
+"""sm-boost: M. Geist, Soft-max boosting, 2015."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import softmax
+
+from boostzoo.base import NoBetterThanChance, Round
+from boostzoo.costs import check_costs, cost_matrix
+from boostzoo.rules import Rule, one_of, whole
+from boostzoo.tree_booster import TreeBooster, TreeTask
+
+_LONGEST_STEP = 2.0  # of the line search; the risk of a flawless learner falls without end
+_FLOOR = 1e-100  # keeps probabilities clear of zero, and of the slow numbers just above it
+
+
+@dataclass
+class State:
+    """Both are (classes, rows), which makes sums over classes fast."""
+
+    g: np.ndarray  # the softmax of the scores
+    costs: np.ndarray
+
+    def excess(self) -> np.ndarray:
+        """d: what each label costs beyond the row's expected cost."""
+        return self.costs - np.einsum("ki,ki->i", self.g, self.costs)
+
+
+class SoftmaxBoost(TreeBooster):
+    """Gradient descent on the expected cost of a softmax, which is bounded and not convex.
+
+    `history_` has the `risk` and `gradient_norm` before each round, the round's `edge`, and
+    `gradient_bound`, which the least gradient norm so far cannot exceed at the published step.
+
+    Parameters
+    ----------
+    costs : a (true, predicted) matrix or {true: {predicted: cost}}; None for 0/1 costs.
+    n_draws : labels drawn for each row in each round.
+    line_search : search for each step's length, rather than take the published step.
+
+    The others are those of `TreeBooster`.
+    """
+
+    rules: ClassVar[dict[str, Rule]] = TreeBooster.rules | {
+        "n_draws": whole(1, 50),
+        "line_search": one_of(False, True),
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        costs: Any = None,
+        n_draws: int = 1,
+        line_search: bool = False,
+        learning_rate: float = 1.0,
+        max_depth: int | str = "auto",
+        max_bins: int = 64,
+        estimator: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        device: str = "auto",
+    ) -> None:
+        super().__init__(
+            n_estimators,
+            learning_rate=learning_rate,
+            max_depth=max_depth,
+            max_bins=max_bins,
+            estimator=estimator,
+            random_state=random_state,
+            n_jobs=n_jobs,
+            device=device,
+        )
+        self.costs = costs
+        self.n_draws = n_draws
+        self.line_search = line_search
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, sample_costs: Any = None) -> Self:
+        """`sample_costs` (rows, classes) gives each row its own costs, in place of `costs`."""
+        if sample_costs is not None and self.costs is not None:
+            raise ValueError("Give either costs or sample_costs, not both.")
+        deque(self.fit_rounds(X, y, sample_weight, sample_costs=sample_costs), maxlen=0)
+        return self
+
+    def start(self, task: TreeTask, sample_costs: Any = None) -> State:
+        if sample_costs is None:
+            costs = cost_matrix(self.costs, self.classes_)[task.y]
+        else:
+            shape = (len(task.kept), task.n_classes)
+            costs = check_costs(sample_costs, shape, "sample_costs")[task.kept]
+        costs = np.ascontiguousarray((costs - costs.min()).T / (np.ptp(costs) or 1))
+        return State(np.full_like(costs, 1 / task.n_classes), costs)
+
+    def boost(self, task: TreeTask, state: State, seed: int) -> Round:
+        g, d = state.g, state.excess()
+        gradient = g * d
+
+        def inner(u: np.ndarray, v: np.ndarray) -> float:
+            return float((np.einsum("ki,ki->i", u, v) * task.weights).sum())
+
+        risk, norm = inner(g, state.costs), math.sqrt(inner(gradient, gradient))
+        if norm == 0:
+            raise NoBetterThanChance("the gradient is zero, so no learner is better than chance")
+
+        # Trees are fitted to -d, so that they point downhill and their votes add.
+        rows, labels = _draw_labels(g, self.n_draws, seed)
+        wanted = -d[labels, rows] * task.weights[rows]
+        slope = 0.0
+        if wanted.any():
+            tree = task.learner.fit_pairs(rows, labels, wanted, task.n_classes, seed)
+            h = tree.predict(task.X).T.astype(float, order="C")
+            slope = -inner(h, gradient)
+        if abs(slope) <= 1e-9 * norm:
+            # The draws may have been unlucky. The whole gradient settles whether a learner exists.
+            tree = task.learner.fit_signs((-gradient * task.weights).T.copy(), seed)
+            h = tree.predict(task.X).T.astype(float, order="C")
+            slope = -inner(h, gradient)
+        if abs(slope) <= 1e-9 * norm:
+            raise NoBetterThanChance
+
+        step = slope / task.n_classes
+        if self.line_search:
+            step = minimize_scalar(
+                lambda length: inner(_moved(g, h, length), state.costs),
+                bounds=sorted((step, math.copysign(_LONGEST_STEP, step))),
+                options={"xatol": 1e-3},
+            ).x
+        vote = self.learning_rate * float(step)
+        state.g = _moved(g, h, vote)
+
+        edge = abs(slope) / (math.sqrt(task.n_classes) * norm)
+        least_edge = min(edge, self.history_[-1]["least_edge"]) if self.history_ else edge
+        bound = math.sqrt(2 / (len(self.history_) + 1)) / least_edge
+        record = {"risk": risk, "gradient_norm": norm, "edge": edge}
+        return Round(tree, vote, record | {"least_edge": least_edge, "gradient_bound": bound})
+
+    def weigh_rows(self, task: TreeTask, state: State) -> np.ndarray:
+        return np.abs(state.g * state.excess()).sum(axis=0) * task.weights
+
+    def decide(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        return scores.copy()
+
+    def probabilities(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        return softmax(scores, axis=1)
+
+
+def _draw_labels(g: np.ndarray, n_draws: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """(row, label) pairs: `n_draws` labels for each row, each with its probability in g."""
+    left = np.random.default_rng(seed).random((n_draws, g.shape[1]))
+    labels = np.zeros(left.shape, np.int16)
+    for share in g[:-1]:
+        left -= share
+        labels += left >= 0
+    return np.tile(np.arange(g.shape[1]), n_draws), labels.ravel()
+
+
+def _moved(g: np.ndarray, h: np.ndarray, step: float) -> np.ndarray:
+    """softmax(scores + step * h), which needs no exponential per pair since h is -1 or 1."""
+    moved = h * math.tanh(step)
+    moved += 1
+    moved *= g
+    moved += _FLOOR
+    moved *= 1 / moved.sum(axis=0)
+    return moved

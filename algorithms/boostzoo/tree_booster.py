@@ -1,0 +1,83 @@
+"""What the tree boosters share: their parameters, and setting up the weak learner."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.utils.validation import has_fit_parameter
+
+from boostzoo.base import Booster, Task
+from boostzoo.outside import OutsideLearner
+from boostzoo.rules import Rule, one_of, whole
+from boostzoo.trees.binning import MISSING, Binner
+from boostzoo.trees.depth import choose_depth
+from boostzoo.trees.learner import TreeLearner
+
+TreeTask = Task[TreeLearner | OutsideLearner]
+
+
+class TreeBooster(Booster[TreeLearner | OutsideLearner]):
+    """A booster of histogram trees.
+
+    Parameters
+    ----------
+    n_estimators : the most rounds.
+    learning_rate : scales each round's vote.
+    max_depth : of the trees. "auto" chooses it from the training rows; see `max_depth_`.
+    max_bins : the most bins that a feature is cut into.
+    estimator : a scikit-learn classifier that takes `sample_weight`, to use in place of the trees.
+    random_state : a seed gives the same model on any number of threads.
+    n_jobs : threads; None or -1 for all cores.
+    device : "auto" or "cpu".
+    """
+
+    rules: ClassVar[dict[str, Rule]] = Booster.rules | {
+        "max_depth": one_of("auto") | whole(1, 64),
+        "max_bins": whole(2, MISSING),
+        "estimator": one_of(None)
+        | Rule(
+            "a classifier whose fit takes sample_weight",
+            lambda v: not isinstance(v, type) and has_fit_parameter(v, "sample_weight"),
+        ),
+        "device": Rule("'auto' or 'cpu' (trees have no GPU engine)", one_of("auto", "cpu").allows),
+    }
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        learning_rate: float = 1.0,
+        max_depth: int | str = "auto",
+        max_bins: int = 64,
+        estimator: Any = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        device: str = "auto",
+    ) -> None:
+        self.n_estimators = n_estimators
+        self.learning_rate = learning_rate
+        self.max_depth = max_depth
+        self.max_bins = max_bins
+        self.estimator = estimator
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.device = device
+
+    def prepare(
+        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, kept: np.ndarray, seed: int
+    ) -> TreeTask:
+        n_classes = len(self.classes_)
+        self.binner_: Binner | None = None
+        self.max_depth_: int | None = None
+        if self.estimator is not None:
+            return Task(X, y, weights, n_classes, kept, OutsideLearner(self.estimator, X))
+        self.binner_ = Binner.fit(X, self.max_bins, self.threads)
+        codes = self.binner_.transform(X, self.threads)
+        if self.max_depth == "auto":
+            self.max_depth_, stay_weak = choose_depth(codes, y, weights, seed, self.threads)
+        else:
+            self.max_depth_, stay_weak = int(self.max_depth), False
+        learner = TreeLearner(codes, self.max_depth_, self.threads, stay_weak)
+        return Task(codes, y, weights, n_classes, kept, learner)
+
+    def encode(self, X: np.ndarray) -> np.ndarray:
+        return self.binner_.transform(X, self.threads) if self.binner_ else X

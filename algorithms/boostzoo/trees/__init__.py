@@ -1,0 +1,1 @@
+"""The histogram tree engine: bin once, then grow and apply trees in compiled code."""

@@ -1,0 +1,56 @@
+"""How the engine's kernels are compiled, cached and given threads."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numba
+from platformdirs import user_cache_path
+
+# numba notices an edit only in a kernel's own file, not in the kernels that it calls. A folder
+# per version of the engine keeps stale machine code from ever running.
+_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("boostzoo"))
+_CACHE /= hashlib.sha256(_SOURCE).hexdigest()[:16]
+
+
+def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Compile a function that Python calls, on first use, and keep the result on disk."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        with patch.object(numba.config, "CACHE_DIR", str(_CACHE)):
+            return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+
+    return decorate
+
+
+# For functions that only kernels call. They allocate nothing, so they can skip reference
+# counting, which would cost more than their work.
+_INNER: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+inner: Any = numba.njit(error_model="numpy", **_INNER)
+inlined: Any = numba.njit(error_model="numpy", forceinline=True, **_INNER)
+
+# numba's thread pool aborts if it is entered twice at once, or again after a fork.
+_pool = threading.Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: _pool.acquire(blocking=False))
+
+
+@contextmanager
+def thread_pool(threads: int) -> Iterator[bool]:
+    """Yield whether the caller may run parallel loops, which then use `threads` threads."""
+    if threads == 1 or not _pool.acquire(blocking=False):
+        yield False
+        return
+    before = numba.get_num_threads()
+    try:
+        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+        yield True
+    finally:
+        numba.set_num_threads(before)
+        _pool.release()

@@ -1,0 +1,106 @@
+"""The engine as a weak learner: weighted targets in, a tree out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from boostzoo.trees.compiled import kernel
+from boostzoo.trees.grower import Grower, Growth
+from boostzoo.trees.histogram import Entries
+from boostzoo.trees.tree import LEFT, Tree
+
+# Weights become integers that sum to this. A row under a billionth of the total rounds to zero
+# and sits out the round; boosters still compute errors and votes from the exact weights.
+SCALE = 2.0**30
+
+
+class TreeLearner:
+    """Fits trees to the rows of `codes`.
+
+    With `stay_weak`, a tree that makes no mistake loses its last level, since it would end the
+    boosting with nothing gained over a single tree.
+    """
+
+    def __init__(self, codes: np.ndarray, max_depth: int, threads: int, stay_weak: bool = False):
+        self.codes, self.threads = codes, threads
+        self.max_depth, self.stay_weak = max_depth, stay_weak
+        self._growers: dict[int, Grower] = {}
+
+    def fit_classes(
+        self, y: np.ndarray, weights: np.ndarray, seed: int, rows: np.ndarray | None = None
+    ) -> Tree:
+        """A tree that predicts a class. `y` and `weights` describe `rows`, by default all."""
+        grower = self._grower(int(y.max()) + 1)
+        entries = _one_sum_each(np.arange(len(y)) if rows is None else rows, y, weights)
+        growth = grower.grow(entries, False, self.max_depth, seed)
+        tree = Tree(growth.nodes, growth.depth, growth.totals.argmax(axis=1).astype(np.uint16))
+        if not self.stay_weak:
+            return tree
+        return _weakened(tree, growth, growth.totals.sum(axis=1) - growth.totals.max(axis=1))
+
+    def fit_signs(self, signed: np.ndarray, seed: int, smoothing: float | None = None) -> Tree:
+        """A tree that votes on each label, to agree with `signed` (rows, classes) by weight.
+
+        Votes are -1 or 1. With `smoothing`, they are half the log odds of the leaf's weights,
+        with that much weight added to either side.
+        """
+        grower = self._grower(2 * signed.shape[1])
+        scale = SCALE / np.einsum("ik->k", np.abs(signed)).max()
+        rows, amounts = _pair_up(signed, scale, grower.width)
+        growth = grower.grow(Entries(rows, rows, amounts), True, self.max_depth, seed)
+        return self._voting_tree(growth, signed.shape[1], smoothing and smoothing * scale)
+
+    def fit_pairs(
+        self, rows: np.ndarray, labels: np.ndarray, signed: np.ndarray, n_classes: int, seed: int
+    ) -> Tree:
+        """As `fit_signs`, from some (row, label) pairs. A leaf votes down a label it never met."""
+        entries = _one_sum_each(rows, 2 * labels + (signed > 0), np.abs(signed))
+        growth = self._grower(2 * n_classes).grow(entries, True, self.max_depth, seed)
+        return self._voting_tree(growth, n_classes, None)
+
+    def _grower(self, n_sums: int) -> Grower:
+        if n_sums not in self._growers:
+            self._growers[n_sums] = Grower(self.codes, n_sums, self.threads)
+        return self._growers[n_sums]
+
+    def _voting_tree(self, growth: Growth, n_classes: int, smoothing: float | None) -> Tree:
+        down, up = growth.totals[:, 0 : 2 * n_classes : 2], growth.totals[:, 1 : 2 * n_classes : 2]
+        if smoothing:
+            odds = ((up + smoothing) / (down + smoothing)).astype(np.float32)
+            tree = Tree(growth.nodes, growth.depth, np.log(odds) / 2)
+        else:
+            tree = Tree(growth.nodes, growth.depth, 2 * (up > down).view(np.int8) - 1)
+        return _weakened(tree, growth, np.minimum(up, down).sum(axis=1)) if self.stay_weak else tree
+
+
+def _weakened(tree: Tree, growth: Growth, mistakes: np.ndarray) -> Tree:
+    """Prune a flawless tree by a level, unless that leaves it no better than its root."""
+    is_leaf = tree.nodes[:, LEFT] == np.arange(len(tree.nodes))
+    if mistakes[is_leaf].any() or mistakes[growth.depths == tree.depth - 1].sum() >= mistakes[0]:
+        return tree
+    return replace(tree, depth=max(0, tree.depth - 1))
+
+
+def _one_sum_each(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> Entries:
+    amounts = np.rint(weights * (SCALE / weights.sum())).astype(np.int32)
+    live = np.flatnonzero(amounts > 0)
+    return Entries(
+        rows[live].astype(np.uint32), columns[live].astype(np.uint32), amounts[live].reshape(-1, 1)
+    )
+
+
+@kernel()
+def _pair_up(signed: np.ndarray, scale: float, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that have weight, and for each label their weight down and their weight up."""
+    rows, amounts = np.empty(len(signed), np.uint32), np.zeros((len(signed), width), np.int32)
+    live = 0
+    for row in range(len(signed)):
+        bits = 0
+        for label in range(signed.shape[1]):
+            amount = np.int32(np.rint(signed[row, label] * scale))
+            amounts[live, 2 * label] = max(-amount, 0)
+            amounts[live, 2 * label + 1] = max(amount, 0)
+            bits |= amount
+        rows[live] = row
+        live += bits != 0
+    return rows[:live], amounts[:live]

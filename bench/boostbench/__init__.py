@@ -1,0 +1,1 @@
+"""Find out which booster to trust on your data, above all when labels are noisy."""

@@ -1,0 +1,102 @@
+"""What `params.yaml` may say."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
+
+from boostbench.data import catalogue
+from boostbench.data.noise import Noise
+from boostbench.problems import unknown
+from boostbench.schema import Model
+
+# Names become file names and table headings.
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=60)]
+Count = Annotated[int, Field(strict=True, ge=1)]
+Listed = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+
+
+class Selection(Model):
+    """The budget for choosing from a grid. Every booster of a profile gets the same."""
+
+    candidates: Count = 8  # a larger grid is sampled
+    rows: Count = 15_000  # a larger training set is sampled
+    rounds: Count | None = None  # by default, as many as the final fit
+
+
+class Entry(Model):
+    """A booster in a profile. Any further key is one of its parameters."""
+
+    model_config = ConfigDict(extra="allow")
+
+    booster: str | None = None  # its id, where the entry has a name of its own
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+
+
+class Profile(Model):
+    about: str = ""
+    datasets: Annotated[list[str], Listed, Field(min_length=1), AfterValidator(catalogue.expand)]
+    boosters: Annotated[dict[Name, Entry], Field(min_length=1)]
+    rounds: Count | None = None
+    noise: Annotated[list[Noise], Field(min_length=1)] = [Noise()]
+    seeds: Count = 3
+    folds: Annotated[int, Field(strict=True, ge=2)] | None = None
+    costs: dict[str, Any] = {}
+    selection: Selection = Selection()
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+    @field_validator("boosters", mode="before")
+    @classmethod
+    def _allow_bare_names(cls, given: Any) -> Any:
+        given = [given] if isinstance(given, str) else given
+        if isinstance(given, list):
+            if not all(isinstance(name, str) for name in given):
+                raise ValueError("A list holds ids only. For parameters, drop the dashes.")
+            return {name: {} for name in given}
+        return {k: v or {} for k, v in given.items()} if isinstance(given, dict) else given
+
+    @field_validator("noise", mode="before")
+    @classmethod
+    def _expand_rates(cls, given: Any) -> list[Any]:
+        expanded = []
+        for item in given if isinstance(given, list) else [given]:
+            item = item if isinstance(item, dict) else {"rate": item}
+            swept = isinstance(item.get("rate"), list)
+            expanded += [item | {"rate": rate} for rate in item["rate"]] if swept else [item]
+        return expanded
+
+    @field_validator("noise")
+    @classmethod
+    def _drop_repeats(cls, given: list[Noise]) -> list[Noise]:
+        distinct = list(dict.fromkeys(Noise() if noise.clean else noise for noise in given))
+        if len({noise.name for noise in distinct}) < len(distinct):
+            raise ValueError("Two entries would have the same name in the report; drop one.")
+        return distinct
+
+    @model_validator(mode="after")
+    def _check_costs(self) -> Self:
+        for name in self.costs:
+            if name not in self.datasets:
+                raise ValueError("costs: " + unknown("data set", name, self.datasets))
+        if self.costs and (lacking := [name for name in self.datasets if name not in self.costs]):
+            raise ValueError(f"costs: {lacking[0]} has none. Give every data set its costs.")
+        return self
+
+
+class Params(Model):
+    profile: str
+    jobs: Count | None = None
+    profiles: dict[Name, Profile]
+
+    @model_validator(mode="after")
+    def _check_profile(self) -> Self:
+        if self.profile not in self.profiles:
+            raise ValueError("profile: " + unknown("profile", self.profile, self.profiles))
+        return self

@@ -1,0 +1,1 @@
+"""Data sets: the catalogue, downloads, readers, generated problems, splits and label noise."""

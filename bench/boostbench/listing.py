@@ -1,0 +1,26 @@
+"""`boostbench list`."""
+
+from pathlib import Path
+
+from boostbench.config import Params
+from boostbench.console import print_table
+from boostbench.data import catalogue
+from boostbench.plugins import booster_class, registered
+from boostbench.schema import read_yaml
+
+
+def show_all() -> None:
+    boosters = [(name, (booster_class(name).__doc__ or "").split(".")[0]) for name in registered()]
+    print_table("Boosters", ["id", "about"], boosters, left=2)
+
+    rows = []
+    for name in catalogue.paths():
+        source = catalogue.entry(name)
+        sizes = source.shape.model_dump().values() if source.shape else [0] * 4
+        rows.append([name, source.about, *(f"{size:,}" if size else "" for size in sizes)])
+    print_table("Data sets", ["name", "about", *catalogue.Shape.model_fields], rows, left=2)
+
+    if (path := Path("params.yaml")).exists():
+        params = read_yaml(Params, path)
+        profiles = [(n + " *" * (n == params.profile), p.about) for n, p in params.profiles.items()]
+        print_table("Profiles (* is the one chosen)", ["name", "about"], profiles, left=2)

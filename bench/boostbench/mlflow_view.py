@@ -1,0 +1,36 @@
+"""Where MLflow's store is, and how its UI first shows an experiment."""
+
+import json
+import os
+from pathlib import Path
+
+_VIEW = "boostbench"
+VIEW_TAG = f"mlflow.sharedViewState.{_VIEW}"
+_COLUMNS = {
+    "metrics": ["test_error_pct", "train_error_pct", "fit_seconds"],
+    "params": ["dataset", "booster", "noise", "seed"],
+}
+
+
+def set_environment() -> None:
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # the default waits for minutes
+    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+
+
+def tracking_uri() -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path('mlflow.db').absolute()}"
+
+
+def experiment_tags() -> dict[str, str]:
+    columns = [f"{kind}.`{name}`" for kind, names in _COLUMNS.items() for name in names]
+    view = {"selectedColumns": columns}
+    return {
+        "mlflow.experimentKind": "custom_model_development",
+        VIEW_TAG: json.dumps(view),
+    }
+
+
+def link(server: str, experiment_id: str) -> str:
+    query = f"workflowType=machine_learning&viewStateShareKey={_VIEW}"
+    return f"{server.rstrip('/')}/#/experiments/{experiment_id}/runs?{query}"

@@ -1,0 +1,15 @@
+"""Mistakes that the user can put right, and the wording of them."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UserError(Exception):
+    """Shown as a message, with no traceback."""
+
+
+def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
+    choices = sorted(valid)
+    nearest = get_close_matches(str(name), choices, n=1, cutoff=0)
+    hint = f" The nearest is {nearest[0]!r}. All: {', '.join(choices)}." if nearest else ""
+    return f"Unknown {kind} {name!r}.{hint}"

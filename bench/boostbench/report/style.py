@@ -1,0 +1,83 @@
+"""What all figures share: one look per booster, grids of panels, and saving."""
+
+import io
+import math
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from boostbench.report.blocks import Picture
+
+# Okabe and Ito's colours, then some of Paul Tol's. Both sets suit colour-blind readers, and
+# markers repeat the distinction.
+_FIXED = {
+    "samme": ("#0072B2", "o"),
+    "adaboost-mh": ("#E69F00", "s"),
+    "sm-boost": ("#009E73", "^"),
+    "martiboost": ("#CC79A7", "D"),
+    "class-weighted": ("#D55E00", "v"),
+    "sample-weighted": ("#56B4E9", "P"),
+    "plain-ensemble": ("#000000", "X"),
+}
+_SPARE = [("#882255", "*"), ("#332288", "<"), ("#999933", ">"), ("#44AA99", "p"), ("#888888", "h")]
+
+Looks = dict[str, dict[str, Any]]
+RC: Any = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "#e8e8e8",
+    "axes.axisbelow": True,
+    "lines.markersize": 5,
+    "pdf.fonttype": 42,  # journals refuse Type 3
+}
+
+
+def looks(boosters: Iterable[str]) -> Looks:
+    names = list(boosters)
+    spare = cycle(_SPARE + [look for name, look in _FIXED.items() if name not in names])
+    chosen = {name: _FIXED.get(name) or next(spare) for name in names}
+    return {name: {"color": colour, "marker": marker} for name, (colour, marker) in chosen.items()}
+
+
+def panels(titles: Sequence[str], x: str, y: str) -> tuple[Figure, list[Axes]]:
+    columns = min(len(titles), 3 if len(titles) in (5, 6, 9) else 4)
+    rows, (width, height) = math.ceil(len(titles) / columns), (2.8, 2.5)
+    size = (max(6.5, width * columns), max(3.4, height * rows + 0.4))
+    figure = Figure(size, layout="constrained")
+    axes = [
+        figure.add_subplot(rows, columns, place, title=title, xlabel=x, ylabel=y)
+        for place, title in enumerate(titles, start=1)
+    ]
+    return figure, axes
+
+
+def log_scale(ax: Axes, which: str) -> None:
+    """A log axis with plain numbers, which also draw far faster than powers of ten."""
+    ax.set(**{f"{which}scale": "log"})
+    axis = ax.xaxis if which == "x" else ax.yaxis
+    low, high = axis.get_view_interval()
+    steps = (1,) if high > 60 * low else (1, 2, 5) if high > 5 * low else (1, 1.5, 2, 3, 4, 5, 6, 8)
+    axis.set_major_locator(LogLocator(subs=steps))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axis.set_minor_formatter(NullFormatter())
+    axis.set_ticks([], minor=True)
+
+
+def finish(figure: Figure, name: str, caption: str, legend: Looks) -> Picture:
+    if legend:
+        handles = [Line2D([], [], label=label, **look) for label, look in legend.items()]
+        columns = min(len(handles), int(figure.get_figwidth() / 1.5))
+        figure.legend(handles=handles, loc="outside upper center", ncols=columns, frameon=False)
+    png, pdf = io.BytesIO(), io.BytesIO()
+    figure.savefig(png, format="png", dpi=130)
+    figure.set_layout_engine("none")  # the layout is done
+    figure.savefig(pdf, format="pdf")
+    return Picture(name, caption, png.getvalue(), pdf.getvalue())

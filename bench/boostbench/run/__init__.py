@@ -1,0 +1,1 @@
+"""One cell to one result, the store that keeps results, and the pool that runs cells."""

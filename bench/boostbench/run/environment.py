@@ -1,0 +1,36 @@
+"""The machine and the checkout that a result comes from."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+
+
+def choose_device(asked: str) -> str:
+    if asked != "auto":
+        return asked
+    from boostzoo.nets.devices import pick_device
+
+    return pick_device(asked)
+
+
+@cache
+def hardware(device: str) -> str:
+    if device == "cuda":
+        import torch
+
+        return torch.cuda.get_device_name()
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.+)", info.read_text()) if info.exists() else None
+    name = model[1] if model else platform.processor() or platform.machine()
+    return f"{name}, {os.cpu_count()} cores"
+
+
+def git_commit() -> str | None:
+    if not shutil.which("git"):
+        return None
+    asked = subprocess.run(["git", "rev-parse", "--verify", "HEAD"], capture_output=True, text=True)
+    return asked.stdout.strip() or None
