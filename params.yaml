@@ -19,7 +19,7 @@ profiles:
     about: The soft-max boosting study's eight data sets, with tree depths chosen on validation rows.
     datasets: [dna, letter, pendigits, satimage, segment, splice, vowel, mnist]
     noise: [0, 0.2]
-    seeds: 3
+    seeds: {default: 3, mnist: 1}
     rounds: 1000
     boosters:
       samme: {grid: {max_depth: [3, 6, 12, auto]}}

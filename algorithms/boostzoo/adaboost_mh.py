@@ -87,7 +87,7 @@ def _reweigh(signed: np.ndarray, h: np.ndarray, vote: float) -> float:
     """W *= exp(-vote * Y * h), in place. Returns the sum that it then divides by."""
     Y = 2 * (signed > 0).view(np.int8) - 1
     W = np.abs(signed, out=signed)
-    W *= np.exp(np.minimum(np.float32(-vote) * (Y * h), 80, dtype=np.float32))
+    W *= np.exp(np.multiply(Y * h, -vote, dtype=np.float32).clip(-80, 80))
     normaliser = float(W.sum())
     W *= 1 / normaliser
     W += _FLOOR

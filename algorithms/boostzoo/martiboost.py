@@ -79,17 +79,19 @@ class MartiBoost(TreeBooster):
 
     def boost(self, task: TreeTask, scores: np.ndarray, seed: int) -> Round:
         layer = Layer({label: {} for label in _positives(task)}, far=self.n_estimators + 1)
-        trained, edge = 0, 0.0
+        trained = 0
         for label, score, rows, weights in self._balanced_nodes(task, scores):
-            y = (task.y[rows] == label).astype(np.intp)
+            y, nodes = (task.y[rows] == label).astype(np.intp), layer.nodes[label]
             if isinstance(weights, int):
-                layer.nodes[label][score] = weights
+                nodes[score] = weights
                 continue
-            tree = layer.nodes[label][score] = task.learner.fit_classes(y, weights, seed, rows)
-            trained += 1
-            if not self.history_:
-                edge = max(edge, weights[tree.predict(task.X, rows) == y].sum() - 0.5)
-        if not self.history_ and edge < 1e-12:
+            tree = task.learner.fit_classes(y, weights, seed, rows)
+            if weights[tree.predict(task.X, rows) == y].sum() > 0.5 + 1e-12:
+                nodes[score], trained = tree, trained + 1
+            else:
+                # A learner with no edge would push both classes one way. Let the majority answer.
+                nodes[score] = 1 if np.average(y, weights=task.weights[rows]) > 0.5 else -1
+        if not trained and not self.history_:
             raise NoBetterThanChance
         layer.add_to(scores, task.X, 1.0)
         frozen = np.abs(scores[:, _positives(task)]) >= layer.far

@@ -93,7 +93,9 @@ class NetworkBooster(Booster[NetworkLearner]):
 
         self.scaler_, by_channel = StandardScaler(), self._by_channel(X)
         for part in np.array_split(by_channel, min(len(X), X.size // 4_000_000 + 1)):
-            self.scaler_.partial_fit(part.swapaxes(1, 2).reshape(-1, part.shape[1]).astype(float))
+            values = part.swapaxes(1, 2).reshape(-1, part.shape[1]).astype(float)
+            with np.errstate(invalid="ignore"):  # an empty column has no mean
+                self.scaler_.partial_fit(values)
         X = self.encode(X)
 
         out = _hold_out(y, self.validation_fraction, seed)

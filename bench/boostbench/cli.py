@@ -58,10 +58,12 @@ def _parser() -> ArgumentParser:
 
 
 def _run(args: Namespace) -> None:
-    from boostbench import pipeline
     from boostbench.config import Profile
     from boostbench.plan import make_plan
     from boostbench.schema import check
+    from boostbench.stages.fetch import fetch
+    from boostbench.stages.publish import publish
+    from boostbench.stages.run import run
 
     if args.jobs is not None and args.jobs < 1:
         raise UserError("--jobs must be at least 1.")
@@ -74,9 +76,9 @@ def _run(args: Namespace) -> None:
     name = "-".join(["run", *args.data]).replace(":", "-")[:100]
     plan, folder = make_plan(name, profile), args.out or Path("results", name)
     folder.mkdir(parents=True, exist_ok=True)
-    facts = pipeline.fetch(plan)
-    pipeline.run(plan, facts, folder, args.jobs)
-    pipeline.publish(plan, facts, folder)
+    facts = fetch(plan)
+    run(plan, facts, folder, args.jobs)
+    publish(plan, facts, folder)
 
 
 def _ui(args: Namespace) -> None:
@@ -98,7 +100,7 @@ def _speed(args: Namespace) -> None:
 
 
 def _stage(args: Namespace) -> None:
-    from boostbench.pipeline import run_stage
+    from boostbench.stages import run_stage
 
     for stage in args.stages:
         run_stage(stage)

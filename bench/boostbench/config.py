@@ -46,7 +46,7 @@ class Profile(Model):
     boosters: Annotated[dict[Name, Entry], Field(min_length=1)]
     rounds: Count | None = None
     noise: Annotated[list[Noise], Field(min_length=1)] = [Noise()]
-    seeds: Count = 3
+    seeds: dict[str, Count] = {"default": 3}  # by data set
     folds: Annotated[int, Field(strict=True, ge=2)] | None = None
     costs: dict[str, Any] = {}
     selection: Selection = Selection()
@@ -62,10 +62,15 @@ class Profile(Model):
             return {name: {} for name in given}
         return {k: v or {} for k, v in given.items()} if isinstance(given, dict) else given
 
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _allow_one_count(cls, given: Any) -> Any:
+        return {"default": 3} | (given if isinstance(given, dict) else {"default": given})
+
     @field_validator("noise", mode="before")
     @classmethod
     def _expand_rates(cls, given: Any) -> list[Any]:
-        expanded = []
+        expanded: list[Any] = []
         for item in given if isinstance(given, list) else [given]:
             item = item if isinstance(item, dict) else {"rate": item}
             swept = isinstance(item.get("rate"), list)
@@ -81,10 +86,11 @@ class Profile(Model):
         return distinct
 
     @model_validator(mode="after")
-    def _check_costs(self) -> Self:
-        for name in self.costs:
-            if name not in self.datasets:
-                raise ValueError("costs: " + unknown("data set", name, self.datasets))
+    def _check_dataset_names(self) -> Self:
+        for key, names in {"costs": self.costs, "seeds": self.seeds.keys() - {"default"}}.items():
+            for name in names:
+                if name not in self.datasets:
+                    raise ValueError(f"{key}: {unknown('data set', name, self.datasets)}")
         if self.costs and (lacking := [name for name in self.datasets if name not in self.costs]):
             raise ValueError(f"costs: {lacking[0]} has none. Give every data set its costs.")
         return self

@@ -10,7 +10,7 @@ from pathlib import Path
 from boostbench.files import digest
 
 _LIBRARIES = {"sklearn": "scikit-learn"} | {n: n for n in ("numba", "numpy", "scipy", "torch")}
-_SUITE = ("run/fit.py", "run/selection.py", "data/dataset.py", "data/noise.py")
+_SUITE = ("run/fit.py", "run/rounds.py", "run/selection.py", "data/dataset.py", "data/noise.py")
 
 
 @cache

@@ -56,23 +56,24 @@ class Plan(Model):
 
 def make_plan(name: str, profile: Profile, source: str = "") -> Plan:
     """`source` opens any error message: it says where the profile came from."""
-    size = len(profile.datasets) * len(profile.boosters) * len(profile.noise) * profile.seeds
-    if size * (profile.folds or 1) > MAX_CELLS:
-        raise UserError(f"{name} has over {MAX_CELLS:,} cells, which is the limit.")
     boosters = []
     for label, entry in profile.boosters.items():
         try:
             boosters.append(_booster_settings(label, entry, profile))
         except (UserError, ValueError) as error:
             raise UserError(f"{source}boosters.{label}: {error}") from None
-    cells = []
-    for dataset, noise, seed in product(profile.datasets, profile.noise, range(profile.seeds)):
-        folds = profile.folds if not catalogue.entry(dataset).has_test_rows else None
-        for fold, booster in product([(i, folds) for i in range(folds or 0)] or [None], boosters):
-            costs = profile.costs.get(dataset)
-            cells.append(
-                Cell(dataset=dataset, noise=noise, seed=seed, fold=fold, costs=costs, **booster)
-            )
+    cells: list[Cell] = []
+    for dataset in profile.datasets:
+        seeds = profile.seeds.get(dataset, profile.seeds["default"])
+        folds = None if catalogue.entry(dataset).has_test_rows else profile.folds
+        if len(cells) + len(profile.noise) * seeds * (folds or 1) * len(boosters) > MAX_CELLS:
+            raise UserError(f"{name} has over {MAX_CELLS:,} cells, which is the limit.")
+        splits: list[Any] = [(i, folds) for i in range(folds)] if folds else [None]
+        costs = profile.costs.get(dataset)
+        cells += [
+            Cell(dataset=dataset, noise=noise, seed=seed, fold=fold, costs=costs, **booster)
+            for noise, seed, fold, booster in product(profile.noise, range(seeds), splits, boosters)
+        ]
     return Plan(profile=name, about=profile.about, cells=cells)
 
 

@@ -21,6 +21,7 @@ from boostzoo import SAMME
 
 DEPTHS = {"dna": 8, "satimage": 8, "pendigits": 8, "letter": 10, "madelon": 5, "mnist": 10}
 _USUAL_DEPTH = 5
+_LONG_FIT_SECONDS = 100  # a fit that takes longer is not repeated with further seeds
 _SAMPLE_SECONDS = 0.02  # between looks at the memory in use
 
 
@@ -49,7 +50,7 @@ def benchmark(names: list[str], rounds: int | None, seeds: int) -> None:
         return [f"{what}\nSAMME", f"{what}\nsklearn"]
 
     header = ["data", "depth", *both("ms/round"), "speed-up", *both("error %"), *both("peak MB")]
-    title = f"Fit time with binning, median of {seeds} seeds, on {hardware('cpu')}"
+    title = f"Fit time with binning, median of up to {seeds} seeds, on {hardware('cpu')}"
     print_table(title, header, rows, left=1)
     console.print(f"Speed-up: {gmean(ratios):.1f}x by geometric mean, {min(ratios):.1f}x at least.")
 
@@ -86,4 +87,6 @@ def _fit_seeds(
         model = make(rounds, seed).fit(X_train, data.y[train])
         per_round = 1000 * (time.perf_counter() - started) / len(model.estimators_)
         measured.append((per_round, 100 * (1 - model.score(X_test, data.y[test]))))
+        if time.perf_counter() - started > _LONG_FIT_SECONDS:
+            break
     return measured

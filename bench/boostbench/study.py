@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from boostbench.data.loading import Facts
+from boostbench.data.facts import Facts
 from boostbench.data.noise import Noise
 from boostbench.files import digest
 from boostbench.plan import Cell, Plan
 from boostbench.problems import UserError
-from boostbench.run.fit import recorded
+from boostbench.run.rounds import recorded
 from boostbench.run.store import Result, Store
 
 GROUP = ["dataset", "condition", "booster"]

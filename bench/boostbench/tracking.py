@@ -4,7 +4,7 @@ import logging
 import re
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from boostbench.study import Study
 mlflow_view.set_environment()
 
 from mlflow import MlflowClient  # noqa: E402  (it reads the environment as it loads)
-from mlflow.entities import Metric, Param, ViewType  # noqa: E402
+from mlflow.entities import Metric, Param  # noqa: E402
 from mlflow.exceptions import MlflowException  # noqa: E402
 from sqlalchemy.exc import SQLAlchemyError  # noqa: E402
 
@@ -67,13 +67,11 @@ class Tracker:
     def _finished(self, run_id: str | None) -> set[str]:
         """The ids of finished runs. Any that a kill left half written are removed."""
         wanted = f"tags.`{_ID}` = '{run_id}'" if run_id else f"tags.`{_ID}` != ''"
-        runs, token = [], None
-        while token is not False:
-            page = self.client.search_runs(
-                [self.experiment], wanted, ViewType.ACTIVE_ONLY, page_token=token
-            )
+        page = self.client.search_runs([self.experiment], wanted)
+        runs = list(page)
+        while page.token:
+            page = self.client.search_runs([self.experiment], wanted, page_token=page.token)
             runs += page
-            token = page.token or False
         for run in runs:
             if run.info.status != "FINISHED":
                 self.client.set_terminated(run.info.run_id, "KILLED")
@@ -129,7 +127,7 @@ class Tracker:
 
     @contextmanager
     def _run(
-        self, run_id: str, name: str, tags: dict[str, str | None], ended: float, took: float
+        self, run_id: str, name: str, tags: Mapping[str, str | None], ended: float, took: float
     ) -> Iterator[str]:
         given = {key: value for key, value in tags.items() if value} | {_ID: run_id}
         with _interrupts_deferred():

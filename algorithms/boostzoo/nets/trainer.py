@@ -77,7 +77,7 @@ class Trainer:
             module = factory(tuple(self.X.shape[1:]), self.n_classes).to(device).train()
             # A user's network may call view(), which channels-last tensors do not allow.
             if isinstance(module, nn.Sequential):
-                module = module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+                module = module.to(memory_format=torch.channels_last)
             parameters = list(module.parameters())
             optimiser = torch.optim.SGD(
                 parameters, momentum=0.9, weight_decay=recipe.weight_decay, fused=True

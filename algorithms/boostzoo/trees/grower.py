@@ -4,7 +4,7 @@ Only the smaller child of a split is summed from its rows. The larger takes over
 histogram, less its sibling's, so the histograms form a stack no deeper than log2(entries).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import prange
@@ -286,7 +286,7 @@ def _partition(
     n_left = n_right = 0
     below, above = -1, MISSING
     for entry in order:
-        code = np.int64(column[rows[entry]])
+        code: Any = np.int64(column[rows[entry]])
         right = goes_right(code, cut, missing_left)
         order[np.uint64(n_left)] = spare[np.uint64(n_right)] = entry
         n_left, n_right = n_left + 1 - right, n_right + right

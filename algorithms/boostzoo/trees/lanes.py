@@ -9,11 +9,13 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba import extending, types
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 LANES = 8
 WORD = 64
+
+intrinsic: Any = extending.intrinsic  # callers omit its first argument, which mypy cannot know
 
 _INT = ir.IntType(32)
 _INTS = ir.VectorType(_INT, LANES)

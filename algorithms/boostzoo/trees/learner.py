@@ -97,7 +97,7 @@ def _pair_up(signed: np.ndarray, scale: float, width: int) -> tuple[np.ndarray, 
     for row in range(len(signed)):
         bits = 0
         for label in range(signed.shape[1]):
-            amount = np.int32(np.rint(signed[row, label] * scale))
+            amount = int(np.rint(signed[row, label] * scale))
             amounts[live, 2 * label] = max(-amount, 0)
             amounts[live, 2 * label + 1] = max(amount, 0)
             bits |= amount

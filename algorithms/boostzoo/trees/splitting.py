@@ -38,7 +38,7 @@ def is_mixed(total: np.ndarray, paired: bool) -> bool:
 
 
 @inlined
-def _gini_gain(side: np.ndarray, total: np.ndarray, width: int, weight: int) -> float:
+def _gini_gain(side: np.ndarray, total: np.ndarray, width: int, weight: int) -> np.float32:
     lanes = load(side, 0)
     for lane in range(LANES, width, LANES):
         lanes = lanes + load(side, lane)
@@ -53,7 +53,7 @@ def _gini_gain(side: np.ndarray, total: np.ndarray, width: int, weight: int) -> 
 
 
 @inlined
-def _paired_gain(side: np.ndarray, total: np.ndarray, width: int) -> float:
+def _paired_gain(side: np.ndarray, total: np.ndarray, width: int) -> np.float32:
     gains, has_rest = spread(np.float32(0)), False
     for lane in range(0, width, LANES):
         rest = load(total, lane) - load(side, lane)
@@ -67,7 +67,7 @@ def _paired_gain(side: np.ndarray, total: np.ndarray, width: int) -> float:
 
 
 @inlined
-def _gain(side: np.ndarray, total: np.ndarray, width: int, paired: bool, weight: int) -> float:
+def _gain(side: np.ndarray, total: np.ndarray, width: int, paired: bool, weight: int) -> np.float32:
     return _paired_gain(side, total, width) if paired else _gini_gain(side, total, width, weight)
 
 

@@ -52,7 +52,7 @@ def _sha256(path: Path) -> str:
 
 def _from_host(remote: Remote, path: Path) -> None:
     try:
-        url, md5 = (remote.url, None) if remote.url else _ask_openml(remote)
+        url, md5 = (remote.url, None) if remote.url else _ask_openml(remote.openml)
         md5 = remote.md5 or md5
         _download(url, path, md5 and f"md5:{md5}")
     except (OSError, ValueError) as error:
@@ -101,7 +101,7 @@ def _copy(source: str, target: str, *_: Any) -> None:
     shutil.copyfile(Path(source).expanduser(), target)
 
 
-def _ask_openml(remote: Remote) -> tuple[str, str | None]:
+def _ask_openml(number: Any) -> tuple[str, str | None]:
     """Where OpenML keeps a data set, and its MD5. Its client sets no timeout, hence the thread."""
     import openml
 
@@ -109,7 +109,7 @@ def _ask_openml(remote: Remote) -> tuple[str, str | None]:
 
     def ask() -> None:
         try:
-            answer.set_result(openml.datasets.get_dataset(remote.openml, download_data=False))
+            answer.set_result(openml.datasets.get_dataset(number, download_data=False))
         except Exception as error:
             answer.set_exception(OSError(error))
 

@@ -10,11 +10,11 @@ from zipfile import BadZipFile
 import numpy as np
 
 from boostbench.data import catalogue, download, generated, readers
-from boostbench.data.catalogue import Shape, Source
+from boostbench.data.catalogue import Source
 from boostbench.data.dataset import Dataset
+from boostbench.data.facts import shape_of
 from boostbench.files import cache_folder, digest, write_atomically
 from boostbench.problems import UserError, unknown
-from boostbench.schema import Model
 
 READERS: dict[str, Callable[..., Any]] = {
     "table": readers.table,
@@ -30,29 +30,8 @@ GENERATORS: dict[str, Callable[..., Any]] = {
 }
 
 
-class Facts(Model):
-    """What the later stages know of a data set."""
-
-    hash: str
-    credit: str
-    shape: Shape
-    classes: list[str]
-    warnings: list[str]
-
-
 def load(name: str) -> Dataset:
     return _load(name, catalogue.entry(name).model_dump_json())
-
-
-def describe(name: str) -> Facts:
-    data = load(name)
-    return Facts(
-        hash=data.hash(),
-        credit=catalogue.entry(name).credit,
-        shape=_shape(data),
-        classes=data.classes.tolist(),
-        warnings=_warnings(data),
-    )
 
 
 @lru_cache(maxsize=1)
@@ -93,28 +72,6 @@ def _parse(name: str, source: Source, files: list[Path]) -> Dataset:
 def _checked(name: str, source: Source, X: np.ndarray, y: np.ndarray, n_train: int) -> Dataset:
     classes, y = np.unique(y, return_inverse=True)
     data = Dataset(X, y, classes.astype(str), n_train)
-    if source.shape and _shape(data) != source.shape:
-        raise UserError(f"the catalogue gives {name} {source.shape}, but it has {_shape(data)}.")
+    if source.shape and shape_of(data) != source.shape:
+        raise UserError(f"the catalogue gives {name} {source.shape}, but it has {shape_of(data)}.")
     return data
-
-
-def _shape(data: Dataset) -> Shape:
-    test = len(data.y) - data.n_train
-    return Shape(train=data.n_train, test=test, features=data.X[0].size, classes=len(data.classes))
-
-
-def _warnings(data: Dataset) -> list[str]:
-    train, test = data.split(seed=0, fold=None)
-    which = "" if data.has_test_rows else " in the first seed's split"
-    seen = {data.X[row].tobytes() for row in train}
-    warnings = []
-    if repeats := sum(data.X[row].tobytes() in seen for row in test):
-        warnings.append(
-            f"{repeats:,} of {len(test):,} test rows{which} repeat a training row, which flatters "
-            "boosters that memorise."
-        )
-    if data.has_test_rows and len(test) < 500:
-        warnings.append(f"With {len(test)} test rows, each is worth {100 / len(test):.2f} points.")
-    if unmet := np.setdiff1d(data.y[test], data.y[train]).tolist():
-        warnings.append(f"No training row{which} has class {', '.join(data.classes[unmet])}.")
-    return warnings

@@ -55,7 +55,8 @@ class Noise(Model):
         """A copy of `y` (0 to n_classes - 1) with noise, and the rate that was aimed at."""
         # The labels salt the stream, so that each data set draws a rate of its own.
         random = np.random.default_rng([seed, 2, len(y), *y[:64].tolist()])
-        rate = random.uniform(*sorted(self.between)) if self.between else self.nominal_rate
+        low, high = sorted(self.between or [self.nominal_rate] * 2)
+        rate = random.uniform(low, high)
         order, noisy = random.permutation(len(y)), y.copy()
         if self.kind == "symmetric":
             steps = random.integers(1, n_classes, len(y))

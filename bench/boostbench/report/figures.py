@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from boostbench.report.style import Looks, finish, log_scale, panels
 from boostbench.report.summary import ALL, MANY
 
 ERROR = "test error (%)"
-_GUIDE = {"color": "#777777", "linestyle": ":"}
+_GUIDE: dict[str, Any] = {"color": "#777777", "linestyle": ":"}
 
 
 def error_by_round(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture:

@@ -15,18 +15,11 @@ from boostbench.data.dataset import Dataset
 from boostbench.files import write_atomically
 from boostbench.plan import Cell
 from boostbench.plugins import booster_class
+from boostbench.run.rounds import recorded
 from boostbench.run.selection import candidates, validation_splits
 from boostzoo.costs import cost_matrix
 
 CHECKPOINT_SECONDS = 20.0
-
-
-def recorded(rounds: int) -> list[int]:
-    """The rounds that a curve keeps: those with at most two significant digits, and the last."""
-    steps = (10**power for power in range(len(str(rounds))))
-    return sorted(
-        {n for step in steps for n in range(step, min(100 * step, rounds), step)} | {rounds}
-    )
 
 
 def costs_of(cell: Cell, classes: Any) -> np.ndarray:

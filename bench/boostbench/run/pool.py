@@ -2,7 +2,7 @@
 
 import multiprocessing
 from collections.abc import Iterator
-from concurrent.futures import as_completed
+from concurrent.futures import Future, as_completed
 from contextlib import contextmanager
 
 import joblib
@@ -31,7 +31,9 @@ def running(jobs: list[Job], most_workers: int | None) -> Iterator[Outcomes]:
     spawn = multiprocessing.get_context("spawn")  # neither CUDA nor OpenMP survives a fork
     pool = ProcessPool(workers, initializer=start_worker, initargs=[threads], context=spawn)
     try:
-        futures = {pool.schedule(run_job, [job, threads]): job for job in jobs}
+        futures: dict[Future[Result], Job] = {
+            pool.schedule(run_job, [job, threads]): job for job in jobs
+        }
         yield ((futures[done], done.exception() or done.result()) for done in as_completed(futures))
     finally:
         pool.stop()
