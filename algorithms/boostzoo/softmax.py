@@ -1,4 +1,4 @@
-"""sm-boost: M. Geist, Soft-max boosting, 2015."""
+"""sm-boost: M. Geist, Soft-max boosting (slides, LabelNoise 2017)."""
 
 import math
 from collections import deque

@@ -17,6 +17,7 @@ from boostbench.plan import Cell
 from boostbench.plugins import booster_class
 from boostbench.run.rounds import recorded
 from boostbench.run.selection import candidates, validation_splits
+from boostzoo.base import NoBetterThanChance
 from boostzoo.costs import cost_matrix
 
 CHECKPOINT_SECONDS = 20.0
@@ -72,8 +73,11 @@ class Fit:
             started, costs = time.perf_counter(), []
             for fit, score in validation_splits(self.y, cell.selection, cell.seed):
                 model = self.make(self.y[fit], **params, n_estimators=rounds)
-                predicted = model.fit(self.X[fit], self.y[fit]).predict(self.X[score])
-                costs.append(self.costs[self.y[score], predicted])
+                try:
+                    predicted = model.fit(self.X[fit], self.y[fit]).predict(self.X[score])
+                    costs.append(self.costs[self.y[score], predicted])
+                except NoBetterThanChance:
+                    costs.append(self.costs[self.y[score]].max(axis=1))
             progress.selection.append({"params": params, "loss": np.concatenate(costs).mean()})
             progress.selection_seconds += time.perf_counter() - started
             self._save_if_due()
