@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.io.arff import loadarff
+from arff import loads as parse_arff
 from sklearn import datasets
 
 Rows = tuple[np.ndarray, np.ndarray]
@@ -44,7 +44,7 @@ def libsvm(files: list[Path]) -> Rows:
 
 def arff(files: list[Path]) -> Rows:
     """Numeric columns, then the label."""
-    frame = pd.concat(pd.DataFrame(loadarff(file)[0]) for file in files)
+    frame = pd.concat(pd.DataFrame(parse_arff(file.read_text("utf-8"))["data"]) for file in files)
     return frame.iloc[:, :-1].to_numpy(float), frame.iloc[:, -1].to_numpy().astype(str)
 
 

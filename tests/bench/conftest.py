@@ -1,0 +1,168 @@
+"""Real workspaces, servers and commands. Nothing here reaches beyond loopback."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+REPO = Path(__file__).parents[2]
+MIRROR = os.environ.get("BOOSTBENCH_MIRROR", "")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _private_environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        patch.setenv("BOOSTBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path_factory.mktemp("dvc")))
+        patch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.mktemp("config")))
+        patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+        patch.delenv("BOOSTBENCH_MIRROR", raising=False)
+        patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        yield
+
+
+@pytest.fixture
+def real_mirror():
+    if not MIRROR or not Path(MIRROR).is_dir():
+        pytest.skip("needs BOOSTBENCH_MIRROR to name a folder")
+    return Path(MIRROR)
+
+
+class Handler(SimpleHTTPRequestHandler):
+    """Serves a folder, after going through the faults queued for a path."""
+
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        faults = self.server.faults.get(self.path, [])
+        fault = faults.pop(0) if faults else None
+        if fault == "silence":
+            self.server.closing.wait(30)
+        elif fault == "hang up":
+            self.send_response(200)
+            self.send_header("Content-Length", "100000")
+            self.end_headers()
+            self.wfile.write(b"1,2,a\n")
+        elif fault:
+            self.send_error(fault)
+        else:
+            super().do_GET()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(folder):
+        server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder))
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.asked, server.faults, server.closing = [], {}, threading.Event()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        servers.append(server)
+        return server
+
+    yield start
+    for server in servers:
+        server.closing.set()
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture
+def make_mirror(tmp_path):
+    def make(files):
+        folder, sums = tmp_path / "mirror", ""
+        for name, content in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+            sums += f"{hashlib.sha256(content).hexdigest()}  {name}\n"
+        (folder / "SHA256SUMS").write_text(sums)
+        return folder
+
+    return make
+
+
+class Workspace:
+    """The repository's own pipeline files, in a new git repository."""
+
+    def __init__(self, path):
+        self.path = path
+        shutil.copytree(REPO / "datasets", path / "datasets")
+        (path / ".dvc").mkdir()
+        for name in ("dvc.yaml", "datasets.dvc", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
+            shutil.copy(REPO / name, path / name)
+        self.run("git", "init")
+        self.run("git", "add", ".")
+        self.run("git", "-c", "user.name=t", "-c", "user.email=t@t", "commit", "-m", "Start")
+
+    def profile(self, **settings):
+        yaml = YAML()
+        yaml.dump({"profile": "test", "profiles": {"test": settings}}, self.path / "params.yaml")
+
+    def start(self, *command, **options):
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen(command, cwd=self.path, **output, **options)
+
+    def run(self, *command, ok=True):
+        process = self.start(*command)
+        said = process.communicate(timeout=300)[0]
+        assert (process.returncode == 0) == ok, said
+        return said
+
+    def runs(self):
+        from mlflow import MlflowClient
+
+        self.client = MlflowClient(f"sqlite:///{self.path / 'mlflow.db'}")
+        return self.client.search_runs([e.experiment_id for e in self.client.search_experiments()])
+
+    def stored(self):
+        return {p.name: p.stat().st_mtime_ns for p in self.path.glob("results/*/cells/*.json")}
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A workspace after one `dvc repro`, and what that printed."""
+    space = Workspace(tmp_path_factory.mktemp("finished"))
+    space.profile(
+        about="<script>alert(1)</script> & 100% _plain_",
+        datasets=["iris", "wine"],
+        noise=[0, 0.2],
+        seeds=2,
+        boosters={
+            "samme": {"n_estimators": 20, "grid": {"max_depth": [1, 2]}},
+            "deep_samme": {"booster": "samme", "n_estimators": 20, "max_depth": 20},
+            "sm-boost": {"n_estimators": 20},
+            "class-weighted": {"n_estimators": 2, "epochs": 2},
+        },
+    )
+    space.said = space.run("dvc", "repro")
+    return space
+
+
+@pytest.fixture
+def plugin(tmp_path, monkeypatch):
+    """Install the boosters of `faulty.py` as a package would, and give the path of its copy."""
+    site = tmp_path / "site"
+    info = site / "faulty-1.dist-info"
+    info.mkdir(parents=True)
+    (info / "METADATA").write_text("Name: faulty\nVersion: 1\n")
+    points = "".join(f"{n.lower()} = faulty:{n}\n" for n in ("Raises", "Crashes", "Waits"))
+    (info / "entry_points.txt").write_text(f"[boostbench.boosters]\n{points}")
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    return Path(shutil.copy(Path(__file__).with_name("faulty.py"), site))

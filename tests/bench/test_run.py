@@ -1,0 +1,122 @@
+"""One cell, the store and the pool."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from boostbench.config import Profile, Selection
+from boostbench.data.loading import load
+from boostbench.plan import make_plan
+from boostbench.problems import UserError
+from boostbench.run.fit import Fit
+from boostbench.run.pool import share_cores
+from boostbench.run.rounds import recorded
+from boostbench.run.selection import candidates, validation_splits
+from boostbench.run.store import Store, read
+from boostbench.run.worker import Job, run_job
+
+STORED = Path(__file__).with_name("format-1.json")
+
+
+def cells(**settings):
+    given = {"datasets": ["wine"], "boosters": ["samme"], "seeds": 1, "rounds": 10} | settings
+    return make_plan("test", Profile.model_validate(given)).cells
+
+
+def fit(cell, tmp_path, data=None):
+    return Fit(cell, data or load(cell.dataset), "cpu", 1, tmp_path / "checkpoint")
+
+
+def test_boosters_share_their_noisy_labels_and_test_labels_stay_clean(tmp_path):
+    before = load("wine").y.copy()
+    first, second = (fit(c, tmp_path) for c in cells(boosters=["samme", "sm-boost"], noise=0.2))
+    assert_array_equal(first.y, second.y)
+    assert_array_equal(first.X, second.X)
+    assert first.corrupted.sum() == round(0.2 * len(first.y))
+    assert_array_equal(first.data.y, before)
+
+
+def test_test_rows_choose_nothing(tmp_path):
+    (cell,) = cells(datasets=["digits"], boosters={"samme": {"grid": {"max_depth": [1, 6]}}})
+    data = replace(load(cell.dataset), n_train=1000)
+    X, y = data.X.copy(), data.y.copy()
+    X[data.n_train :], y[data.n_train :] = 0, 0
+    fits = [fit(cell, tmp_path, d) for d in (data, replace(data, X=X, y=y))]
+    real, blanked = (f.train(f.select()) for f in fits)
+    assert fits[0].progress.selection == fits[1].progress.selection
+    assert real.history_ == blanked.history_
+    assert real.max_depth == 6  # ten stumps cannot tell ten digits apart
+
+
+def test_selection_keeps_to_its_budget():
+    budget = Selection(candidates=3, rows=400)
+    assert len(candidates({"a": [1, 2, 3], "b": [1, 2]}, budget, seed=0)) == 3
+    splits = list(validation_splits(np.arange(5000) % 3, budget, seed=0))
+    assert [(len(fit), len(score)) for fit, score in splits] == [(300, 100)] * 4
+    assert not any(set(fit) & set(score) for fit, score in splits)
+    assert len(list(validation_splits(np.arange(9000) % 3, Selection(), seed=0))) == 1
+
+
+def test_costs_are_scored_for_all_and_trained_on_unless_declined(tmp_path):
+    boosters = {"sm-boost": {}, "blind": {"booster": "sm-boost", "costs": None}, "samme": {}}
+    matrix = np.array([[0, 7, 1], [1, 0, 1], [1, 1, 0]])
+    models = []
+    for cell in cells(boosters=boosters, noise=0.4, costs={"wine": {"class_0": {"class_1": 7}}}):
+        run = fit(cell, tmp_path)
+        models.append(run.train({}))
+        truth, predicted = run.data.y[run.test], models[-1].predict(run.data.X[run.test])
+        assert run.score(models[-1])[0]["test_cost"][-1] == matrix[truth, predicted].mean()
+    assert_array_equal(models[0].costs, matrix)
+    assert models[1].costs is None
+
+
+def test_the_weight_on_corrupted_rows_is_sammes_own(tmp_path):
+    run = fit(cells(noise=0.2, rounds=1)[0], tmp_path)
+    model = run.train({})
+    weights = np.exp(model.estimator_weights_[0] * (model.predict(run.X) != run.y))
+    expected = 100 * weights[run.corrupted].sum() / weights.sum()
+    assert run.score(model)[0]["corrupted_weight_pct"] == pytest.approx([expected])
+
+
+def test_curves_keep_round_numbers_and_the_last():
+    assert recorded(3) == [1, 2, 3]
+    assert recorded(1234) == [*range(1, 100), *range(100, 1000, 10), 1000, 1100, 1200, 1234]
+
+
+def test_the_store_retrains_for_new_libraries_and_for_a_cut_file(tmp_path):
+    (cell,) = cells()
+    result = run_job(Job(cell, load("wine").hash(), "cpu", tmp_path, None), threads=1)
+    Store(tmp_path).save(result)
+    store, upgraded = Store(tmp_path), cell.model_copy(update={"libraries": {"numpy": "9"}})
+    assert store.has(cell, result.key, "cpu")
+    assert not store.has(upgraded, result.key, "cpu")
+    assert store.best(upgraded, result.key) == result
+    (path,) = tmp_path.glob("*.json")
+    path.write_bytes(path.read_bytes()[:100])
+    assert not store.has(cell, result.key, "cpu")
+
+
+def test_a_result_of_format_1_opens_whole_and_a_later_one_is_refused(tmp_path):
+    content = json.loads(STORED.read_text())
+    assert read(STORED).model_dump(mode="json") == content
+    (tmp_path / "later.json").write_text(json.dumps(content | {"format": 2}))
+    with pytest.raises(UserError, match="format 2"):
+        read(tmp_path / "later.json")
+
+
+@pytest.mark.parametrize(
+    ("jobs", "device", "most", "shared"),
+    [
+        (99, "cpu", None, (16, 1)),
+        (3, "cpu", None, (3, 5)),
+        (99, "cpu", 64, (16, 1)),
+        (99, "cuda", None, (4, 4)),
+    ],
+)
+def test_workers_times_threads_fit_the_cores(jobs, device, most, shared):
+    assert share_cores([SimpleNamespace(device=device)] * jobs, most, cores=16) == shared
