@@ -24,7 +24,17 @@ def tracking_uri() -> str:
 
 def experiment_tags() -> dict[str, str]:
     columns = [f"{kind}.`{name}`" for kind, names in _COLUMNS.items() for name in names]
-    view = {"selectedColumns": columns}
+    section = {"uuid": "errors", "name": "Error by round", "display": True, "isReordered": True}
+    chart = {"type": "LINE", "metricSectionId": "errors", "xAxisKey": "step", "isGenerated": False}
+    view = {
+        "selectedColumns": columns,
+        "compareRunSections": [section | {"columns": 1, "cardHeight": 460}],
+        "compareRunCharts": [
+            chart
+            | {"uuid": name, "metricKey": name, "xAxisScaleType": "log", "displayPoints": False}
+            for name in ("test_error_pct", "train_error_pct")
+        ],
+    }
     return {
         "mlflow.experimentKind": "custom_model_development",
         VIEW_TAG: json.dumps(view),

@@ -36,9 +36,14 @@ class Study:
     def id(self) -> str:
         """Changes with the results, and with the code that reports them. Order is ignored."""
         here = Path(__file__)
-        files = [here, *sorted(here.with_name("report").glob("*.*"))]
-        results = sorted((cell.name, result.id, result.finished) for cell, result in self.done)
-        return digest(results, len(self.plan.cells), [path.read_text("utf-8") for path in files])
+        files = [here, here.with_name("palette.py"), *sorted(here.with_name("report").glob("*.*"))]
+        results = sorted((cell.name, result.id) for cell, result in self.done)
+        return digest(
+            results,
+            len(self.plan.cells),
+            self.plan.about,
+            [path.read_text("utf-8") for path in files],
+        )
 
     @cached_property
     def datasets(self) -> list[str]:

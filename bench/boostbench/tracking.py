@@ -13,7 +13,8 @@ from filelock import FileLock
 
 from boostbench import mlflow_view
 from boostbench.files import cache_folder, digest
-from boostbench.plan import Cell
+from boostbench.palette import looks
+from boostbench.plan import Cell, Plan
 from boostbench.problems import UserError
 from boostbench.run.store import Result
 from boostbench.study import Study
@@ -27,14 +28,16 @@ from sqlalchemy.exc import SQLAlchemyError  # noqa: E402
 
 _ID = "boostbench.id"
 _CURVES = ("test_error_pct", "train_error_pct", "test_cost", "corrupted_weight_pct")
+_LONGEST_TAG = 8000
 _POINTS = 40  # of a curve, evenly spaced on a log scale; the store has the rest
 
 
 class Tracker:
     """Writes one experiment. Every method can be repeated without adding a run twice."""
 
-    def __init__(self, experiment: str) -> None:
+    def __init__(self, plan: Plan) -> None:
         logging.getLogger("mlflow").setLevel(logging.WARNING)
+        experiment, self._looks = plan.profile, looks(dict.fromkeys(c.name for c in plan.cells))
         self.uri = mlflow_view.tracking_uri()
         self._lock = FileLock(cache_folder() / "locks" / digest(self.uri))
         with self._writing():
@@ -95,13 +98,14 @@ class Tracker:
             "hardware": where.hardware,
             "version.python": where.python,
             "mlflow.source.git.commit": where.git_commit,
+            "mlflow.runColor": self._looks[cell.name]["color"],
             "stop_reason": result.stop_reason,
         }
         rounds = np.array(result.curve["round"])
         targets = np.r_[np.geomspace(1, rounds[-1], _POINTS), 10, 100, 1000].round()
         points = np.unique(np.searchsorted(rounds, targets).clip(max=len(rounds) - 1))
-        metrics = [Metric("fit_seconds", result.fit_seconds, now, 0)] + [
-            Metric(name, result.curve[name][at], now, int(rounds[at]))
+        metrics = [Metric("fit_seconds", round(result.fit_seconds, 3), now, 0)] + [
+            Metric(name, round(result.curve[name][at], 4), now, int(rounds[at]))
             for name in _CURVES
             if name in result.curve
             for at in points
@@ -116,9 +120,12 @@ class Tracker:
             self.client.log_batch(run, metrics, listed)
 
     def _log_summary(self, study: Study, folder: Path, files: list[Path]) -> None:
-        # The description shows on the run's page; it takes the report's opening.
-        opening = (folder / "report.md").read_text("utf-8").partition("\n## ")[0]
-        tags = {"kind": "summary", "mlflow.note.content": opening[:5000]}
+        # The description shows on the run's page; it takes the findings and the error tables.
+        opening = "\n## ".join((folder / "report.md").read_text("utf-8").split("\n## ")[:2])
+        tags = {
+            "kind": "summary",
+            "mlflow.note.content": opening[:_LONGEST_TAG].rpartition("\n")[0],
+        }
         with self._run(study.id, f"summary of {study.plan.profile}", tags, time.time(), 0) as run:
             for path in files:
                 self.client.log_artifact(

@@ -10,8 +10,9 @@ from scipy import stats
 from boostbench.config import Profile
 from boostbench.data.catalogue import Shape
 from boostbench.data.facts import Facts
+from boostbench.palette import looks
 from boostbench.plan import make_plan
-from boostbench.report import figures, style
+from boostbench.report import figures
 from boostbench.report.compare import Ranking, pairs_within_datasets
 from boostbench.report.render import render
 from boostbench.report.sections import Report
@@ -140,7 +141,7 @@ def test_figures_have_labelled_axes_and_one_colour_per_booster(monkeypatch):
     lines = drawn["error-by-round-clean"].axes[0].lines
     colours = {line.get_ydata()[0].round(): line.get_color() for line in lines}
     assert [colours[error] for error in (10, 15, 20)] == ["#0072B2", "#E69F00", "#009E73"]
-    assert len({look["color"] for look in style.looks([*BOOSTERS, *"abcdefgh"]).values()}) == 11
+    assert len({look["color"] for look in looks([*BOOSTERS, *"abcdefgh"]).values()}) == 11
 
 
 def test_every_format_has_the_table_and_keeps_text_as_text():

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from boostbench.palette import looks
 from boostbench.report import figures, findings
 from boostbench.report.blocks import Picture, Section, Table, Value
 from boostbench.report.compare import ALPHA, Ranking, pairs_within_datasets
-from boostbench.report.style import looks
 from boostbench.report.summary import MANY, pooled, round_table, summarise
 from boostbench.study import Study
 

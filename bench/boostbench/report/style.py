@@ -1,9 +1,8 @@
-"""What all figures share: one look per booster, grids of panels, and saving."""
+"""What all figures share: their style, grids of panels, and saving."""
 
 import io
 import math
-from collections.abc import Iterable, Sequence
-from itertools import cycle
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -11,22 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from boostbench.palette import Looks
 from boostbench.report.blocks import Picture
 
-# Okabe and Ito's colours, then some of Paul Tol's. Both sets suit colour-blind readers, and
-# markers repeat the distinction.
-_FIXED = {
-    "samme": ("#0072B2", "o"),
-    "adaboost-mh": ("#E69F00", "s"),
-    "sm-boost": ("#009E73", "^"),
-    "martiboost": ("#CC79A7", "D"),
-    "class-weighted": ("#D55E00", "v"),
-    "sample-weighted": ("#56B4E9", "P"),
-    "plain-ensemble": ("#000000", "X"),
-}
-_SPARE = [("#882255", "*"), ("#332288", "<"), ("#999933", ">"), ("#44AA99", "p"), ("#888888", "h")]
-
-Looks = dict[str, dict[str, Any]]
 RC: Any = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -38,13 +24,6 @@ RC: Any = {
     "lines.markersize": 5,
     "pdf.fonttype": 42,  # journals refuse Type 3
 }
-
-
-def looks(boosters: Iterable[str]) -> Looks:
-    names = list(boosters)
-    spare = cycle(_SPARE + [look for name, look in _FIXED.items() if name not in names])
-    chosen = {name: _FIXED.get(name) or next(spare) for name in names}
-    return {name: {"color": colour, "marker": marker} for name, (colour, marker) in chosen.items()}
 
 
 def panels(titles: Sequence[str], x: str, y: str) -> tuple[Figure, list[Axes]]:

@@ -18,6 +18,6 @@ def publish(plan: Plan, facts: dict[str, Facts], folder: Path) -> None:
         if find_spec("mlflow"):
             from boostbench.tracking import Tracker
 
-            Tracker(plan.profile).publish(study, folder, files)
+            Tracker(plan).publish(study, folder, files)
     finally:
         report.show(study, folder)

@@ -42,7 +42,7 @@ def run(plan: Plan, facts: dict[str, Facts], folder: Path, most_workers: int | N
         Progress(*columns, console=console, transient=True) as progress,
     ):
         bar = progress.add_task("Training", total=len(jobs))
-        track = _live_tracking(plan.profile)
+        track = _live_tracking(plan)
         for count, (job, outcome) in enumerate(outcomes, start=1):
             if isinstance(outcome, Result):
                 store.save(outcome)
@@ -62,7 +62,7 @@ def run(plan: Plan, facts: dict[str, Facts], folder: Path, most_workers: int | N
         raise UserError("\n".join([summary, *failures[:10]]))
 
 
-def _live_tracking(profile: str) -> Callable[[Cell, Result], None]:
+def _live_tracking(plan: Plan) -> Callable[[Cell, Result], None]:
     """Log each result as it comes, where there is MLflow. Its failure never stops training."""
     tracker, working = None, bool(find_spec("mlflow"))
 
@@ -73,7 +73,7 @@ def _live_tracking(profile: str) -> Callable[[Cell, Result], None]:
         from boostbench.tracking import Tracker
 
         try:
-            tracker = tracker or Tracker(profile)
+            tracker = tracker or Tracker(plan)
             tracker.log(cell, result)
         except UserError as error:
             working = False
