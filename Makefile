@@ -31,8 +31,8 @@ lock: $(READY)
 install: $(READY)
 
 $(READY): pyproject.toml requirements.lock
-	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=...")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
 	.venv/bin/python -m pip install -q uv==0.14.0
-	.venv/bin/uv pip install -q --python .venv --compile-bytecode -r requirements.lock -e .
+	.venv/bin/uv pip install --python .venv --compile-bytecode -r requirements.lock -e .
 	touch $@

@@ -41,7 +41,7 @@ profiles:
     datasets: [random-problem:1-200]
     noise: [{between: [0, 0.3]}]
     seeds: 1
-    rounds: 1000
+    rounds: 500
     boosters: [samme, adaboost-mh, sm-boost]
 
   long-servedio:
@@ -53,8 +53,9 @@ profiles:
     boosters:
       samme: {max_depth: 1}
       adaboost-mh: {max_depth: 1}
-      sm-boost: {max_depth: 1}
       martiboost: {max_depth: 1}
+      sm-boost: {grid: {max_depth: [1, 2, 3]}}
+      samme-tuned: {booster: samme, grid: {max_depth: [1, 2, 3]}}
 
   noise-sweep:
     about: Error as the share of wrong labels grows from 0 to 40%, for two kinds of noise.

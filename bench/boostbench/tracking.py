@@ -40,7 +40,7 @@ class Tracker:
         experiment, self._looks = plan.profile, looks(dict.fromkeys(c.name for c in plan.cells))
         self.uri = mlflow_view.tracking_uri()
         self._lock = FileLock(cache_folder() / "locks" / digest(self.uri))
-        with self._writing():
+        with self._writing(), _interrupts_deferred():
             self.client = MlflowClient(self.uri)
             found = self.client.get_experiment_by_name(experiment)
             if found and found.lifecycle_stage == "deleted":
@@ -167,9 +167,11 @@ def _run_id(cell: Cell, result: Result) -> str:
 
 @contextmanager
 def _interrupts_deferred() -> Iterator[None]:
-    """Hold Ctrl-C until the run is whole, so that none stays RUNNING."""
+    """Hold one Ctrl-C, so that no run stays RUNNING and no database half made."""
     caught = []
-    before = signal.signal(signal.SIGINT, lambda *_: caught.append(True))
+    before = signal.signal(
+        signal.SIGINT, lambda *_: caught.append(signal.signal(signal.SIGINT, before))
+    )
     try:
         yield
     finally:

@@ -49,7 +49,7 @@ def test_the_link_shows_useful_columns_and_overlays_curves(page, link):
         page.locator(f'.ag-row[row-index="{row}"] input[type=checkbox]').first.check()
     page.get_by_role("button", name="Compare", exact=True).click()
     page.get_by_role("link", name="test_error_pct").first.click()
-    expect(page.locator(".scatterlayer .trace .js-line")).to_have_count(3)
+    expect(page.locator(".scatterlayer").last.locator(".js-line")).to_have_count(3)
 
     page.goto("about:blank")
     page.goto(f"{link}&compareRunsMode=CHART")

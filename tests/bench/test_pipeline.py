@@ -75,7 +75,9 @@ def test_a_cells_error_is_that_of_the_estimator_fitted_by_hand(finished):
     train, test = data.split(seed=1, fold=None)
     model = SAMME(20, max_depth=20, random_state=1).fit(data.X[train], data.y[train])
     errors = pd.read_csv(finished.path / "results/test/errors.csv")
-    rows = errors.query("dataset == 'wine' and booster == 'deep_samme' and not noise and seed == 1")
+    rows = errors.query(
+        "dataset == 'wine' and booster == 'deep_samme' and noise == 0 and seed == 1"
+    )
     # It ends after one tree, and the tables carry that tree on and mark it.
     assert rows["rounds_fitted"].tolist() == [1] * 20
     expected = 100 * (1 - model.score(data.X[test], data.y[test]))

@@ -87,6 +87,8 @@ def test_published_figures_stand_only_beside_their_own_setting():
     published = summary.query("booster == 'samme' and round == 10").set_index("condition")
     assert published["published_pct"].dropna().index.tolist() == ["clean", "20% noise"]
     assert published.loc["clean", "published_pct"] == 6.15
+    costed = study(lambda cell: [0], costs={"dna": {}}, seeds=1)
+    assert summarise(costed, "test_error_pct")["published_pct"].isna().all()
 
 
 def test_the_critical_difference_is_demsars():
@@ -98,7 +100,7 @@ def test_the_critical_difference_is_demsars():
 def test_the_opening_names_winners_and_how_surely():
     many = study(sm_boost_wins_under_noise, datasets=["random-problem:1-8"], noise=[0, 0.2])
     clean, noisy = Report(many).opening()
-    assert clean.startswith("With clean labels, samme has the best mean rank, 1.00")
+    assert clean.startswith("With clean labels, samme has the best mean rank by error, 1.00")
     assert noisy.startswith("With 20% noise, sm-boost has the best mean rank")
     assert "over adaboost-mh and samme is beyond chance" in noisy
     # Eight wins in eight, times Holm's three.

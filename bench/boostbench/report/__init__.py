@@ -21,9 +21,9 @@ def write(study: Study, folder: Path) -> list[Path]:
     files = render(study)
     for name, content in files.items():
         write_atomically(folder / name, content)
-    for figure in (folder / "figures").glob("*"):
-        if (name := f"figures/{figure.name}") in last["files"] and name not in files:
-            figure.unlink()
+    for path in [*folder.glob("*.csv"), *folder.glob("figures/*")]:
+        if path.relative_to(folder).as_posix() in set(last["files"]) - files.keys():
+            path.unlink()
     write_atomically(receipt, json.dumps({"id": study.id, "files": list(files)}))
     return [Path(name) for name in files]
 

@@ -29,7 +29,7 @@ def error_by_round(curves: pd.DataFrame, condition: str, looks: Looks) -> Pictur
 
 
 def corrupted_weight(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture:
-    figure, parts = _by_dataset(curves, "round", "weight on corrupted rows (%)")
+    figure, parts = _by_dataset(curves, "round", "corrupted weight (%)")
     for ax, rows in parts:
         _lines(ax, rows, "corrupted_weight_pct", looks)
         ax.axhline(100 * rows["noise"].mean(), **_GUIDE)
@@ -76,7 +76,7 @@ def error_by_noise(finals: pd.DataFrame, kind: str, looks: Looks) -> Picture:
         means = rows.groupby(["booster", "noise"])["test_error_pct"].mean()
         for name, line in means.groupby("booster"):
             ax.plot(100 * line.index.get_level_values("noise"), line, **looks[name])
-        ax.set_ylim(bottom=0)
+        ax.set_ylim(0, 1.08 * means.max() or 1)
     caption = f"Test error at the last round by the rate of {kind} noise."
     return finish(figure, f"error-by-noise-{kind}", caption, looks)
 

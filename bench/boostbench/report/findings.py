@@ -32,8 +32,8 @@ def verdict(condition: str, ranking: Ranking, within: pd.DataFrame | None) -> st
         return f"{opening}, {best} has a mean test error of {scores[best].mean():.2f}%."
     tied = ranks.index[ranks == ranks.iloc[0]]
     lead = (
-        f"{opening}, {_names(tied)} {_verb(tied)} the best mean rank, {ranks.iloc[0]:.2f} among "
-        f"{len(ranks)} boosters on {len(scores)} data sets."
+        f"{opening}, {_names(tied)} {_verb(tied)} the best mean rank by error, "
+        f"{ranks.iloc[0]:.2f} among {len(ranks)} boosters on {len(scores)} data sets."
     )
     if not ranking.can_tell:
         return f"{lead} That is too few data sets to tell any overall lead from chance."
@@ -43,7 +43,7 @@ def verdict(condition: str, ranking: Ranking, within: pd.DataFrame | None) -> st
 def cheapest(condition: str, ranking: Ranking) -> str:
     costs = ranking.scores.mean().sort_values()
     listed = ", ".join(f"{name} {cost:.3f}" for name, cost in costs.items())
-    return f"Mean test cost ({condition}), the lowest first: {listed}."
+    return f"Mean test cost ({condition}), from the lowest: {listed}."
 
 
 def against_published(summary: pd.DataFrame) -> str | None:
@@ -66,7 +66,7 @@ def _surely(best: str, others: list[str], pairs: pd.DataFrame) -> str:
     beaten = [name for name in others if name in set(clear["second"])]
     close = [name for name in others if name not in beaten]
     if not beaten:
-        return "No lead that it has is beyond chance."
+        return "The gaps to the others could be chance."
     sure = f"Its lead over {_names(beaten)} is beyond chance (corrected p < {ALPHA})"
     return f"{sure}; that over {_names(close)} is not." if close else f"{sure}."
 

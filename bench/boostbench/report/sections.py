@@ -53,7 +53,8 @@ class Report:
         study = self.study
         said = [findings.verdict(c, self.rankings[c], self.within) for c in self.featured]
         if self.costs is not None:
-            said += [findings.cheapest(c, Ranking.of(study, c, "test_cost")) for c in self.featured]
+            by_cost = {c: Ranking.of(study, c, "test_cost") for c in self.featured}
+            said[:0] = [findings.cheapest(c, ranking) for c, ranking in by_cost.items()]
         if published := findings.against_published(self.errors):
             said.append(published)
         if missing := len(study.plan.cells) - len(study.done):

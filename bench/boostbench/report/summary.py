@@ -121,9 +121,14 @@ def _with_published(study: Study, summary: pd.DataFrame) -> pd.DataFrame:
         for name, noise in study.conditions.items()
         if noise.kind == "symmetric" and not noise.between
     }
-    networks = {name: str(c.params.get("estimator", "")) for name, c in study.boosters.items()}
+    # The studies had no costs. A booster left out of this table matches no published row.
+    networks = {
+        name: str(cell.params.get("estimator", ""))
+        for name, cell in study.boosters.items()
+        if name == cell.booster and cell.costs is None
+    }
     keyed = summary.assign(
         noise=summary["condition"].map(rates).astype(float),
-        network=summary["booster"].map(networks),
+        network=summary["booster"].map(lambda name: networks.get(name, "none")),
     )
     return keyed.merge(published, how="left").drop(columns=["noise", "network"])

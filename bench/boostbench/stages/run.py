@@ -28,6 +28,8 @@ def run(plan: Plan, facts: dict[str, Facts], folder: Path, most_workers: int | N
     console.print(f"{len(jobs):,} of {len(plan.cells):,} cells to train.")
     if not jobs:
         return
+    if any(job.device == "cuda" for job in jobs.values()) and choose_device("auto") != "cuda":
+        raise UserError("The device is 'cuda', but torch finds no GPU. Use 'auto' or 'cpu'.")
 
     def size(job: Job) -> int:
         shape = facts[job.cell.dataset].shape
@@ -38,15 +40,13 @@ def run(plan: Plan, facts: dict[str, Facts], folder: Path, most_workers: int | N
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
     with (
         # The largest first, so that no core waits long for the last one.
-        running(sorted(jobs.values(), key=size, reverse=True), most_workers) as outcomes,
+        running(sorted(jobs.values(), key=size, reverse=True), most_workers, store) as outcomes,
         Progress(*columns, console=console, transient=True) as progress,
     ):
         bar = progress.add_task("Training", total=len(jobs))
         track = _live_tracking(plan)
         for count, (job, outcome) in enumerate(outcomes, start=1):
             if isinstance(outcome, Result):
-                store.save(outcome)
-                job.checkpoint.unlink(missing_ok=True)
                 error = outcome.curve["test_error_pct"][-1]
                 said = f"{error:.2f}% in {outcome.fit_seconds + outcome.selection_seconds:.1f} s"
                 track(job.cell, outcome)
