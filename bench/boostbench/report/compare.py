@@ -1,5 +1,6 @@
 """Who wins, and whether by more than chance: ranks and paired tests at the last round."""
 
+import gc
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import combinations
@@ -91,4 +92,10 @@ def _t_test(gaps: pd.Series) -> float:
 
 
 def _corrected(pairs: pd.DataFrame) -> pd.DataFrame:
-    return pairs.assign(p=multipletests(pairs["p"], method="holm")[1] if len(pairs) else np.nan)
+    if pairs.empty:
+        return pairs
+    gc.freeze()  # statsmodels collects garbage in every call, which would walk all the results
+    try:
+        return pairs.assign(p=multipletests(pairs["p"], method="holm")[1])
+    finally:
+        gc.unfreeze()
