@@ -19,7 +19,7 @@ test-gpu: $(READY)
 	.venv/bin/boostbench run digits --booster class-weighted --device cuda --out results/gpu
 
 lint: $(READY)
-	.venv/bin/ruff check algorithms bench tests
+	.venv/bin/ruff check algorithms bench docs tests
 	.venv/bin/ruff format --check algorithms bench tests
 	.venv/bin/mypy
 	.venv/bin/dvc status -q datasets.dvc || { echo "Run: dvc commit -f datasets.dvc"; exit 1; }

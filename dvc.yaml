@@ -4,8 +4,7 @@ stages:
     cmd: python -m boostbench stage plan
     always_changed: true
     params:
-      - profile
-      - profiles.${profile}
+      - params.yaml:
     outs:
       - results/${profile}/plan.json: {cache: false}
 

@@ -10,6 +10,15 @@ _COLUMNS = {
     "metrics": ["test_error_pct", "train_error_pct", "fit_seconds"],
     "params": ["dataset", "booster", "noise", "seed"],
 }
+_CHART = {
+    "type": "LINE",
+    "metricSectionId": "errors",
+    "isGenerated": False,
+    "xAxisKey": "step",
+    "xAxisScaleType": "log",
+    "displayPoints": False,
+    "lineSmoothness": 0,
+}
 
 
 def set_environment() -> None:
@@ -25,13 +34,11 @@ def tracking_uri() -> str:
 def experiment_tags() -> dict[str, str]:
     columns = [f"{kind}.`{name}`" for kind, names in _COLUMNS.items() for name in names]
     section = {"uuid": "errors", "name": "Error by round", "display": True, "isReordered": True}
-    chart = {"type": "LINE", "metricSectionId": "errors", "xAxisKey": "step", "isGenerated": False}
     view = {
         "selectedColumns": columns,
         "compareRunSections": [section | {"columns": 1, "cardHeight": 460}],
         "compareRunCharts": [
-            chart
-            | {"uuid": name, "metricKey": name, "xAxisScaleType": "log", "displayPoints": False}
+            _CHART | {"uuid": name, "metricKey": name}
             for name in ("test_error_pct", "train_error_pct")
         ],
     }

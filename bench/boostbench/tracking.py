@@ -97,6 +97,7 @@ class Tracker:
             "data_hash": result.data_hash,
             "hardware": where.hardware,
             "version.python": where.python,
+            "mlflow.source.name": "boostbench",
             "mlflow.source.git.commit": where.git_commit,
             "mlflow.runColor": self._looks[cell.name]["color"],
             "stop_reason": result.stop_reason,

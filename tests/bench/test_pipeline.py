@@ -114,6 +114,9 @@ def test_a_mistake_stops_repro_before_any_training(workspace):
     assert "profiles.test.boosters.samme: Unknown parameter 'max_dept'" in said
     assert "nearest is 'max_depth'" in said
     assert "Traceback" not in said
+    params = workspace.path / "params.yaml"
+    params.write_text(params.read_text().replace("profile: test", "profile: tset"))
+    assert "nearest is 'test'" in workspace.run("dvc", "repro", ok=False)
     assert not workspace.stored()
 
 

@@ -92,8 +92,17 @@ class Report:
         ]
 
     def _tables(self, summary: pd.DataFrame, metric: str, what: str) -> list[Any]:
-        groups = (pooled(summary) if self.many else summary).groupby("condition", sort=False)
-        return [round_table(self.study, rows, metric, f"{what}, {c}") for c, rows in groups]
+        summary = pooled(summary) if self.many else summary
+        views = {what: summary}
+        if summary.loc[summary["last"], "round"].nunique() > 1:
+            # Boosters of different lengths share no row of the table by round.
+            last = summary[summary["last"]].assign(round="last")
+            views = {f"{what} at each booster's last round": last} | views
+        return [
+            round_table(self.study, rows, metric, f"{caption}, {condition}")
+            for caption, view in views.items()
+            for condition, rows in view.groupby("condition", sort=False)
+        ]
 
     def _error_tables(self) -> list[Any]:
         blocks = [_POOLED if self.many else _INTERVALS]

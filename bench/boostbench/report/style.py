@@ -13,6 +13,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from boostbench.palette import Looks
 from boostbench.report.blocks import Picture
 
+_LOG_TICKS = {100: (1,), 20: (1, 3), 5: (1, 2, 5), 0: (1, 1.5, 2, 3, 4, 6, 8)}  # by an axis's span
 RC: Any = {
     "font.size": 9,
     "axes.titlesize": 10,
@@ -43,9 +44,7 @@ def log_scale(ax: Axes, which: str) -> None:
     ax.set(**{f"{which}scale": "log"})
     axis = ax.xaxis if which == "x" else ax.yaxis
     low, high = axis.get_view_interval()
-    steps = (
-        (1,) if high > 100 * low else (1, 2, 5) if high > 5 * low else (1, 1.5, 2, 3, 4, 5, 6, 8)
-    )
+    steps = next(steps for span, steps in _LOG_TICKS.items() if high > span * low)
     axis.set_major_locator(LogLocator(subs=steps))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axis.set_minor_formatter(NullFormatter())

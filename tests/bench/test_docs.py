@@ -1,0 +1,31 @@
+"""The manual's examples run."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+REPO = Path(__file__).parents[2]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (REPO / page).read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/boosters.md"])
+def test_python_examples(page):
+    names = {}
+    for block in blocks(page, "python"):
+        exec(block, names)
+    assert names["model"].history_
+
+
+def test_the_example_profile(workspace):
+    (workspace.path / "params.yaml").write_text(blocks("docs/profiles.md", "yaml")[0])
+    assert "Test cost" in workspace.run("boostbench", "stage", "plan", "fetch", "run", "publish")
+    errors = pd.read_csv(workspace.path / "results/mine/errors.csv").query("round == 50")
+    summary = pd.read_csv(workspace.path / "results/mine/summary.csv").query("round == 50")
+    assert len(errors) == (2 + 1) * 3 * 3 * 3  # seeds, folds, noise, boosters
+    # Folds are averaged within a seed, and do not count as seeds.
+    assert summary.groupby("dataset")["seeds"].max().to_dict() == {"iris": 1, "wine": 2}
