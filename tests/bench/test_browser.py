@@ -49,12 +49,14 @@ def test_the_link_shows_useful_columns_and_overlays_curves(page, link):
         page.locator(f'.ag-row[row-index="{row}"] input[type=checkbox]').first.check()
     page.get_by_role("button", name="Compare", exact=True).click()
     page.get_by_role("link", name="test_error_pct").first.click()
-    expect(page.locator(".scatterlayer").last.locator(".js-line")).to_have_count(3)
+    expect(page.get_by_text("(test_error_pct)")).to_have_count(3)
+    expect(page.locator(".scatterlayer .js-line")).to_have_count(2 * 3)  # plain and smoothed
 
     page.goto("about:blank")
     page.goto(f"{link}&compareRunsMode=CHART")
     expect(page.get_by_text("Error by round")).to_be_visible()
-    expect(page.locator(".scatterlayer").first.locator(".js-line")).to_have_count(9)
+    # It opens on the ten newest runs, of which the summary has no curve.
+    expect(page.locator(".scatterlayer").first.locator(".js-line")).to_have_count(2 * 9)
 
 
 def test_the_report_stands_alone_and_keeps_text_as_text(page, finished, tmp_path):

@@ -52,8 +52,9 @@ def against_published(summary: pd.DataFrame) -> str | None:
         return None
     ratios = both["mean"] / both["published_pct"]
     return (
-        f"At the last round, our error is {gmean(ratios):.2f} times the published one (geometric "
-        f"mean of {len(ratios)}), and over {FAR_OFF} times in {(ratios > FAR_OFF).sum()} of them."
+        f"At the last round, our error is {gmean(ratios):.2f} times the published one, by "
+        f"geometric mean. Figures over {FAR_OFF} times theirs: {(ratios > FAR_OFF).sum()} of "
+        f"{len(ratios)}."
     )
 
 
