@@ -21,6 +21,7 @@ from boostbench.schema import Model
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=60)]
 Count = Annotated[int, Field(strict=True, ge=1)]
 Listed = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+_SEEDS = {"default": 3}
 
 
 class Selection(Model):
@@ -46,7 +47,7 @@ class Profile(Model):
     boosters: Annotated[dict[Name, Entry], Field(min_length=1)]
     rounds: Count | None = None
     noise: Annotated[list[Noise], Field(min_length=1)] = [Noise()]
-    seeds: dict[str, Count] = {"default": 3}  # by data set
+    seeds: dict[str, Count] = _SEEDS  # by data set
     folds: Annotated[int, Field(strict=True, ge=2)] | None = None
     costs: dict[str, Any] = {}
     selection: Selection = Selection()
@@ -65,7 +66,7 @@ class Profile(Model):
     @field_validator("seeds", mode="before")
     @classmethod
     def _allow_one_count(cls, given: Any) -> Any:
-        return {"default": 3} | (given if isinstance(given, dict) else {"default": given})
+        return _SEEDS | (given if isinstance(given, dict) else {"default": given})
 
     @field_validator("noise", mode="before")
     @classmethod

@@ -21,8 +21,9 @@ def write(study: Study, folder: Path) -> list[Path]:
     files = render(study)
     for name, content in files.items():
         write_atomically(folder / name, content)
+    stale = set(last["files"]) - files.keys()
     for path in [*folder.glob("*.csv"), *folder.glob("figures/*")]:
-        if path.relative_to(folder).as_posix() in set(last["files"]) - files.keys():
+        if path.relative_to(folder).as_posix() in stale:
             path.unlink()
     write_atomically(receipt, json.dumps({"id": study.id, "files": list(files)}))
     return [Path(name) for name in files]

@@ -1,7 +1,5 @@
 """Stage 2: the data."""
 
-import numpy as np
-
 from boostbench.data.facts import Facts, describe
 from boostbench.data.loading import load
 from boostbench.plan import Plan
@@ -23,7 +21,7 @@ def fetch(plan: Plan) -> dict[str, Facts]:
         if cell.fold and cell.fold[1] > facts[cell.dataset].shape.train:
             raise UserError(f"folds: {cell.dataset} has fewer than {cell.fold[1]} rows.")
         try:
-            costs_of(cell, np.array(classes))
+            costs_of(cell, classes)
         except (ValueError, TypeError) as error:
             raise UserError(f"costs.{cell.dataset}: {error}") from None
     return facts
