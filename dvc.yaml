@@ -1,7 +1,7 @@
 stages:
   plan:
     desc: Check params.yaml and list its cells. It always runs, as it also hashes the code.
-    cmd: python -m boostbench stage plan
+    cmd: boostbench stage plan
     always_changed: true
     params:
       - params.yaml:
@@ -10,7 +10,7 @@ stages:
 
   fetch:
     desc: Download, check and hash the data sets.
-    cmd: python -m boostbench stage fetch
+    cmd: boostbench stage fetch
     deps:
       - datasets
       - results/${profile}/plan.json
@@ -19,7 +19,7 @@ stages:
 
   run:
     desc: Train the cells that the store lacks.
-    cmd: python -m boostbench stage run
+    cmd: boostbench stage run
     deps:
       - results/${profile}/plan.json
       - results/${profile}/data.json
@@ -28,7 +28,16 @@ stages:
 
   publish:
     desc: Bring the report and MLflow up to date with the store.
-    cmd: python -m boostbench stage publish
+    cmd: boostbench stage publish
     always_changed: true
     deps:
       - results/${profile}/cells
+    outs:
+      - results/test_error_pct.json
+      - results/curves.csv
+
+metrics:
+  - results/test_error_pct.json
+
+plots:
+  - results/curves.csv: {x: round, y: test_error_pct, title: Mean test error, template: .dvc/curves.json}

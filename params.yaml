@@ -27,14 +27,86 @@ profiles:
       sm-boost: {grid: {max_depth: [3, 6, 12, auto]}}
 
   mnist:
-    about: Four rounds of an MLP on MNIST, with class weights, sample weights and neither.
+    about: Four MLPs on MNIST with the published settings, by class weights, sample weights and neither.
     datasets: [mnist]
     seeds: 1
     rounds: 4
+    shared: {estimator: mlp, epochs: 120, learning_rate: 0.01, schedule: constant, validation_fraction: 0}
     boosters:
-      class-weighted: {estimator: mlp, epochs: 20}
-      sample-weighted: {estimator: mlp, epochs: 20}
-      plain-ensemble: {estimator: mlp, epochs: 20}
+      class-weighted: {lam: 1, errors_on: training}
+      sample-weighted:
+      plain-ensemble:
+
+  cifar100:
+    about: ResNet-56 and DenseNet-BC on CIFAR-100, with the published settings.
+    datasets: [cifar100]
+    seeds: 1
+    rounds: 4
+    shared: {epochs: 300, schedule: [150, 225], shift: 4, mirror: true}
+    boosters:
+      class-weighted: {estimator: resnet56}
+      sample-weighted: {estimator: resnet56, errors: soft}
+      plain-ensemble: {estimator: resnet56}
+      class-weighted-densenet-bc-12: {booster: class-weighted, estimator: densenet-bc-12}
+      plain-ensemble-densenet-bc-12: {booster: plain-ensemble, estimator: densenet-bc-12}
+
+  cifar100-lambda:
+    about: ResNet-56 on CIFAR-100 at the three published values of lambda.
+    datasets: [cifar100]
+    seeds: 1
+    rounds: 4
+    shared: {estimator: resnet56, epochs: 300, schedule: [150, 225], shift: 4, mirror: true}
+    boosters:
+      class-weighted: {lam: 0.7}
+      lambda-0.5: {booster: class-weighted, lam: 0.5}
+      lambda-0.1: {booster: class-weighted, lam: 0.1}
+      plain-ensemble:
+
+  cifar100-short:
+    about: ResNet-56 on CIFAR-100 in a third of the published epochs.
+    datasets: [cifar100]
+    seeds: 1
+    rounds: 4
+    shared: {estimator: resnet56, epochs: 100, batch_size: 256, learning_rate: 0.3, weight_decay: 5e-4,
+             label_smoothing: 0.1, shift: 4, mirror: true, cutout: 8}
+    boosters:
+      class-weighted: {errors: hard}
+      sample-weighted: {errors: soft}
+      plain-ensemble:
+
+  cifar100-fast:
+    about: A wide 14-layer ResNet on CIFAR-100, meant for a few minutes of one GPU.
+    datasets: [cifar100]
+    seeds: 1
+    rounds: 4
+    shared: {estimator: wide, epochs: 40, batch_size: 256, learning_rate: 0.4, weight_decay: 5e-4,
+             label_smoothing: 0.1, shift: 4, mirror: true, cutout: 12, predict_mirrored: true,
+             validation_fraction: 0.05}
+    boosters:
+      class-weighted: {errors: hard}
+      plain-ensemble:
+
+  cifar100-sample:
+    about: Both CIFAR networks on a tenth of CIFAR-100, briefly enough for a CPU.
+    datasets: [cifar100-sample]
+    seeds: 1
+    rounds: 2
+    shared: {epochs: 3, batch_size: 32, mirror: true}
+    boosters:
+      class-weighted: {estimator: resnet56}
+      plain-ensemble: {estimator: resnet56}
+      class-weighted-densenet-bc-12: {booster: class-weighted, estimator: densenet-bc-12, n_estimators: 1}
+
+  imagenet:
+    about: ResNet-50 on ImageNet with the published settings. Round 1 is torchvision's network.
+    datasets: [imagenet]  # from the folder that BOOSTBENCH_IMAGENET names
+    seeds: 1
+    rounds: 4
+    shared: {estimator: resnet50, pretrained: torchvision/resnet50.IMAGENET1K_V1, fine_tune: false,
+             epochs: 90, batch_size: 256, schedule: [30, 60], crop: 0.08, mirror: true}
+    boosters:
+      class-weighted: {lam: 1}
+      plain-ensemble:
 
   madelon:
     about: 200 random problems in the manner of Madelon, each with its own share of wrong labels.

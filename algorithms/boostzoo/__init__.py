@@ -1,19 +1,6 @@
 """Boosters on trees and on neural networks, as scikit-learn classifiers."""
 
-from boostzoo.adaboost_mh import AdaBoostMH
-from boostzoo.class_weighted import ClassWeightedBoost
-from boostzoo.martiboost import MartiBoost
-from boostzoo.plain_ensemble import PlainEnsemble
-from boostzoo.samme import SAMME
-from boostzoo.sample_weighted import SampleWeightedBoost
-from boostzoo.softmax import SoftmaxBoost
+import lazy_loader
 
-__all__ = [
-    "SAMME",
-    "AdaBoostMH",
-    "ClassWeightedBoost",
-    "MartiBoost",
-    "PlainEnsemble",
-    "SampleWeightedBoost",
-    "SoftmaxBoost",
-]
+# Names load on first use, from the list in __init__.pyi, since scikit-learn is slow to import.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,11 +2,11 @@
 predictions, 1999."""
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
-from boostzoo.base import NoBetterThanChance, Round
+from boostzoo.base import NoBetterThanChance, Round, parameters
 from boostzoo.rules import Rule, one_of
 from boostzoo.tree_booster import TreeBooster, TreeTask
 
@@ -14,6 +14,7 @@ _LEAST_ERROR = 1e-12
 _FLOOR = 1e-60  # keeps weights clear of zero, and of the slow numbers just above it
 
 
+@parameters
 class AdaBoostMH(TreeBooster):
     """AdaBoost on every (row, label) pair. `history_` has `edge` and `normaliser`.
 
@@ -25,37 +26,13 @@ class AdaBoostMH(TreeBooster):
     The others are those of `TreeBooster`.
     """
 
+    confidence_rated: bool = False
+    initial_weights: str = "balanced"
+
     rules: ClassVar[dict[str, Rule]] = TreeBooster.rules | {
         "confidence_rated": one_of(False, True),
         "initial_weights": one_of("balanced", "uniform"),
     }
-
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        confidence_rated: bool = False,
-        initial_weights: str = "balanced",
-        learning_rate: float = 1.0,
-        max_depth: int | str = "auto",
-        max_bins: int = 64,
-        estimator: Any = None,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        device: str = "auto",
-    ) -> None:
-        super().__init__(
-            n_estimators,
-            learning_rate=learning_rate,
-            max_depth=max_depth,
-            max_bins=max_bins,
-            estimator=estimator,
-            random_state=random_state,
-            n_jobs=n_jobs,
-            device=device,
-        )
-        self.confidence_rated = confidence_rated
-        self.initial_weights = initial_weights
 
     def start(self, task: TreeTask) -> np.ndarray:
         """The state is W * Y: each pair's weight, with the sign of the vote it wants."""

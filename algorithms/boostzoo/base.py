@@ -1,10 +1,12 @@
 """The one boosting loop: validation, rounds, stopping, history, resuming and staged prediction."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar, dataclass_transform
 
 import joblib
 import numpy as np
@@ -12,15 +14,40 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
 
 from boostzoo import inputs
+from boostzoo.images import ImageFiles
 from boostzoo.rules import Rule, one_of, positive, whole
 
 MAX_ROWS = 20_000_000
 MAX_CLASSES = 10_000
+_LARGEST_UNSTREAMED = 64  # pixels a side
 
 Learner = TypeVar("Learner")
+Rounds = Sequence[int] | None
+Class = TypeVar("Class")
+
+
+@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
+def parameters(booster: type[Class]) -> type[Class]:
+    """Write a booster's constructor, from its annotated defaults and those of its bases."""
+    return dataclass(eq=False, repr=False, kw_only=True)(booster)
+
+
+class Problem(NamedTuple):
+    """What a booster may know of a data set before it is given the rows."""
+
+    rows: int
+    features: int
+    classes: int
+    image_shape: tuple[int, ...] | None = None
+    streamed: bool = False  # from image files
 
 
 class Member(Protocol):
@@ -57,6 +84,7 @@ class NoBetterThanChance(ValueError):
         super().__init__(message)
 
 
+@parameters
 class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
     """A subclass supplies `start` and `boost`, and its family supplies `prepare` and `encode`.
 
@@ -68,11 +96,13 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
     stop_reason_ : why the fit ended before `n_estimators` rounds, or None.
     """
 
-    n_estimators: int
-    random_state: Any
-    n_jobs: int | None
-    device: str
+    n_estimators: int = field(default=100, kw_only=False)
+    random_state: Any = None
+    n_jobs: int | None = None
+    device: str = "auto"
 
+    streams: ClassVar[bool] = False  # whether `prepare` and `encode` take `ImageFiles`
+    requires: ClassVar[dict[str, str]] = {}  # optional modules, each with how to install it
     rules: ClassVar[dict[str, Rule]] = {
         "n_estimators": whole(1, 1_000_000),
         "learning_rate": positive(),
@@ -98,9 +128,23 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
     def boost(self, task: Task[Learner], state: Any, seed: int) -> Round:
         """Run one round, and update `state` in place."""
 
-    def weigh_rows(self, task: Task[Learner], state: Any) -> np.ndarray:
-        """The weight, on any scale, that the next round will give each row of the task."""
-        return state
+    def decline(self, problem: Problem) -> str | None:
+        """Why this booster does not suit the problem, or None if it does."""
+        if problem.streamed and problem.features > 3 * _LARGEST_UNSTREAMED**2:
+            return f"it keeps images in memory, so their size must be {_LARGEST_UNSTREAMED} or less"
+        return None
+
+    def weigh_rows(self, task: Task[Learner], state: Any) -> np.ndarray | None:
+        """The weight, on any scale, that the next round will give each row, or None if unknown."""
+        return state if isinstance(state, np.ndarray) and state.shape == task.y.shape else None
+
+    def sum_scores(self, X: Any, rounds: Sequence[int]) -> Iterator[np.ndarray]:
+        """The scores of encoded rows after each of `rounds`. It may reuse one array."""
+        scores, votes = np.zeros((len(X), len(self.classes_))), self.estimator_weights_
+        for start, stop in pairwise([0, *rounds]):
+            for member, vote in zip(self.estimators_[start:stop], votes[start:stop], strict=True):
+                member.add_to(scores, X, vote)
+            yield scores
 
     def decide(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
         """Decision values from the summed scores."""
@@ -163,10 +207,12 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
             del self._task
         del self._state, self._seeds
 
-    def row_weights(self) -> np.ndarray:
+    def row_weights(self) -> np.ndarray | None:
         """Between rounds of `fit_rounds`: each training row's share of the booster's weight."""
+        if (given := self.weigh_rows(self._task, self._state)) is None:
+            return None
         weights = np.zeros(len(self._task.kept))
-        weights[self._task.kept] = self.weigh_rows(self._task, self._state)
+        weights[self._task.kept] = given
         return weights / (weights.sum() or 1)
 
     @property
@@ -183,25 +229,28 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
         """A value per class or, with two classes, the second's lead over the first."""
         return self._decisions(*self._last_stage(X))
 
-    def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
-        return (self._labels(*stage) for stage in self._stages(X))
+    def staged_predict(self, X: Any, rounds: Rounds = None) -> Iterator[np.ndarray]:
+        """Predictions after every round, or after each of `rounds`, which must rise."""
+        return (self._labels(*stage) for stage in self._stages(X, rounds))
 
-    def staged_predict_proba(self, X: Any) -> Iterator[np.ndarray]:
-        return (self.probabilities(*stage) for stage in self._stages(X))
+    def staged_predict_proba(self, X: Any, rounds: Rounds = None) -> Iterator[np.ndarray]:
+        return (self.probabilities(*stage) for stage in self._stages(X, rounds))
 
-    def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
-        return (self._decisions(*stage) for stage in self._stages(X))
+    def staged_decision_function(self, X: Any, rounds: Rounds = None) -> Iterator[np.ndarray]:
+        return (self._decisions(*stage) for stage in self._stages(X, rounds))
 
-    def _stages(self, X: Any) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _stages(self, X: Any, rounds: Rounds) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         check_is_fitted(self)
         X, votes = self.encode(self._read_rows(X, reset=False)), self.estimator_weights_
-        scores = np.zeros((len(X), len(self.classes_)))
-        for done, member in enumerate(self.estimators_):
-            member.add_to(scores, X, votes[done])
-            yield scores, votes[: done + 1]
+        rounds = range(1, len(votes) + 1) if rounds is None else rounds
+        if any(a >= b for a, b in pairwise([0, *rounds, len(votes) + 1])):
+            raise ValueError(f"rounds must rise, from 1 to the {len(votes)} that were fitted.")
+        for done, scores in zip(rounds, self.sum_scores(X, rounds), strict=False):
+            yield scores, votes[:done]
 
     def _last_stage(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        return deque(self._stages(X), maxlen=1)[0]
+        check_is_fitted(self)
+        return next(self._stages(X, [len(self.history_)]))
 
     def _labels(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
         return self.classes_.take(scores.argmax(axis=1))
@@ -211,6 +260,8 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
         return values[:, 1] - values[:, 0] if len(self.classes_) == 2 else values
 
     def _read_rows(self, X: Any, reset: bool, y: Any = "no_validation") -> Any:
+        if isinstance(X, ImageFiles) and self.streams:
+            return self._read_files(X, reset, y)
         X, image_shape = inputs.flatten(X)
         if reset:
             self.image_shape_, self.categories_ = image_shape, inputs.find_categories(X)
@@ -222,7 +273,20 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
         dtypes = [np.float64, np.float32, np.uint8]
         return validate_data(self, X, y, reset=reset, dtype=dtypes, ensure_all_finite="allow-nan")
 
+    def _read_files(self, X: ImageFiles, reset: bool, y: Any) -> Any:
+        if not reset:
+            return replace(X, size=(self.image_shape_ or X.shape)[-1])
+        y = column_or_1d(y)
+        check_consistent_length(X.records, y)
+        self.image_shape_, self.categories_ = X.shape[1:], {}
+        self.n_features_in_ = math.prod(X.shape[1:])
+        return X, y
+
     def _read_task(self, X: Any, y: Any, sample_weight: Any) -> Task[Learner]:
+        streamed = isinstance(X, ImageFiles)
+        if streamed:  # before the images are decoded, which they might not fit in memory for
+            shape, n_classes = X.shape[1:], len(np.unique(y))
+            self._accept(Problem(len(X), math.prod(shape), n_classes, shape, streamed))
         X, y = self._read_rows(X, reset=True, y=inputs.check_labels(y))
         check_classification_targets(y)
         weights = inputs.check_weights(sample_weight, len(y))
@@ -237,10 +301,17 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
                 f"{len(y):,} rows in {len(self.classes_):,} classes is past the limit of "
                 f"{MAX_ROWS:,} rows and {MAX_CLASSES:,} classes."
             )
+        sizes = len(y), self.n_features_in_, len(self.classes_)
+        self._accept(Problem(*sizes, self.image_shape_, streamed))
         return self.prepare(X, y, weights / weights.sum(), kept, self._seeds[0])
 
+    def _accept(self, problem: Problem) -> None:
+        if reason := self.decline(problem):
+            raise ValueError(f"{type(self).__name__} declines this data: {reason}.")
+
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_task"}
+        state = super().__getstate__()
+        return {name: state[name] for name in state if name not in ("_task", "_given")}
 
     def __sklearn_is_fitted__(self) -> bool:
         return bool(getattr(self, "history_", None))

@@ -1,12 +1,12 @@
 """MartiBoost: P. Long and R. Servedio, Martingale boosting, 2005."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 
-from boostzoo.base import NoBetterThanChance, Round
+from boostzoo.base import NoBetterThanChance, Round, parameters
 from boostzoo.rules import Rule, fraction
 from boostzoo.tree_booster import TreeBooster, TreeTask
 
@@ -36,6 +36,7 @@ class Layer:
             scores[:, 0] = -scores[:, 1] - 0.5
 
 
+@parameters
 class MartiBoost(TreeBooster):
     """A branching program: rows with equally many positive votes share their next learner.
 
@@ -49,30 +50,11 @@ class MartiBoost(TreeBooster):
     The others are those of `TreeBooster`, with stumps by default and no learning rate.
     """
 
-    rules: ClassVar[dict[str, Rule]] = TreeBooster.rules | {"epsilon": fraction()}
+    epsilon: float = 0.1
+    max_depth: int | str = 1
+    learning_rate: float = field(default=1.0, init=False)
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        epsilon: float = 0.1,
-        max_depth: int | str = 1,
-        max_bins: int = 64,
-        estimator: Any = None,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        device: str = "auto",
-    ) -> None:
-        super().__init__(
-            n_estimators,
-            max_depth=max_depth,
-            max_bins=max_bins,
-            estimator=estimator,
-            random_state=random_state,
-            n_jobs=n_jobs,
-            device=device,
-        )
-        self.epsilon = epsilon
+    rules: ClassVar[dict[str, Rule]] = TreeBooster.rules | {"epsilon": fraction()}
 
     def start(self, task: TreeTask) -> np.ndarray:
         return np.zeros((len(task.y), task.n_classes))

@@ -32,6 +32,13 @@ def fraction() -> Rule:
     return Rule("a number from 0 to below 1", lambda v: _is(v, Real) and 0 <= v < 1)
 
 
+def list_of(each: Rule) -> Rule:
+    return Rule(
+        "a list of these" if " or " in each.wanted else f"a list, each {each.wanted}",
+        lambda v: isinstance(v, list | tuple) and len(v) > 0 and all(map(each.allows, v)),
+    )
+
+
 def one_of(*choices: Any) -> Rule:
     return Rule(
         " or ".join(map(repr, choices)),

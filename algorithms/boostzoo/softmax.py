@@ -9,7 +9,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
-from boostzoo.base import NoBetterThanChance, Round
+from boostzoo.base import NoBetterThanChance, Round, parameters
 from boostzoo.costs import check_costs, cost_matrix
 from boostzoo.rules import Rule, one_of, whole
 from boostzoo.tree_booster import TreeBooster, TreeTask
@@ -30,6 +30,7 @@ class State:
         return self.costs - np.einsum("ki,ki->i", self.g, self.costs)
 
 
+@parameters
 class SoftmaxBoost(TreeBooster):
     """Gradient descent on the expected cost of a softmax, which is bounded and not convex.
 
@@ -45,39 +46,14 @@ class SoftmaxBoost(TreeBooster):
     The others are those of `TreeBooster`.
     """
 
+    costs: Any = None
+    n_draws: int = 1
+    line_search: bool = False
+
     rules: ClassVar[dict[str, Rule]] = TreeBooster.rules | {
         "n_draws": whole(1, 50),
         "line_search": one_of(False, True),
     }
-
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        costs: Any = None,
-        n_draws: int = 1,
-        line_search: bool = False,
-        learning_rate: float = 1.0,
-        max_depth: int | str = "auto",
-        max_bins: int = 64,
-        estimator: Any = None,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        device: str = "auto",
-    ) -> None:
-        super().__init__(
-            n_estimators,
-            learning_rate=learning_rate,
-            max_depth=max_depth,
-            max_bins=max_bins,
-            estimator=estimator,
-            random_state=random_state,
-            n_jobs=n_jobs,
-            device=device,
-        )
-        self.costs = costs
-        self.n_draws = n_draws
-        self.line_search = line_search
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, sample_costs: Any = None) -> Self:
         """`sample_costs` (rows, classes) gives each row its own costs, in place of `costs`."""

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
-from boostzoo.base import Booster, Task
+from boostzoo.base import Booster, Task, parameters
 from boostzoo.outside import OutsideLearner
 from boostzoo.rules import Rule, one_of, whole
 from boostzoo.trees.binning import MISSING, Binner
@@ -15,6 +15,7 @@ from boostzoo.trees.learner import TreeLearner
 TreeTask = Task[TreeLearner | OutsideLearner]
 
 
+@parameters
 class TreeBooster(Booster[TreeLearner | OutsideLearner]):
     """A booster of histogram trees.
 
@@ -30,6 +31,11 @@ class TreeBooster(Booster[TreeLearner | OutsideLearner]):
     device : "auto" or "cpu".
     """
 
+    learning_rate: float = 1.0
+    max_depth: int | str = "auto"
+    max_bins: int = 64
+    estimator: Any = None
+
     rules: ClassVar[dict[str, Rule]] = Booster.rules | {
         "max_depth": one_of("auto") | whole(1, 64),
         "max_bins": whole(2, MISSING),
@@ -40,27 +46,6 @@ class TreeBooster(Booster[TreeLearner | OutsideLearner]):
         ),
         "device": Rule("'auto' or 'cpu' (trees have no GPU engine)", one_of("auto", "cpu").allows),
     }
-
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        learning_rate: float = 1.0,
-        max_depth: int | str = "auto",
-        max_bins: int = 64,
-        estimator: Any = None,
-        random_state: Any = None,
-        n_jobs: int | None = None,
-        device: str = "auto",
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.max_depth = max_depth
-        self.max_bins = max_bins
-        self.estimator = estimator
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.device = device
 
     def prepare(
         self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, kept: np.ndarray, seed: int

@@ -1,13 +1,28 @@
 """The `boostbench` command. Each command imports what it needs, so that `--help` is quick."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from boostbench.problems import UserError
 
 STAGES = ["plan", "fetch", "run", "publish"]
-_USUAL_BOOSTERS = ["samme", "adaboost-mh", "sm-boost"]
+_FOR_TABLES = ["samme", "adaboost-mh", "sm-boost"]
+_FOR_IMAGE_FILES = ["class-weighted", "sample-weighted", "plain-ensemble"]
+_READING: dict[str, dict[str, Any]] = {  # the keys of a data set in params.yaml
+    "target": {"metavar": "COLUMN", "help": "the column to predict"},
+    "test": {"metavar": "PATH", "help": "test rows (default: each seed holds out 30%%)"},
+    "drop": {"metavar": "COLUMN", "action": "append", "help": "leave it out; repeatable"},
+    "categories": {"metavar": "COLUMN", "action": "append", "help": "read it as such; repeatable"},
+    "missing": {"metavar": "VALUE", "action": "append", "help": "it marks a gap; repeatable"},
+    "decimal": {"metavar": "MARK", "help": "'.' or ',' (default: as the numbers show)"},
+    "date-format": {"metavar": "FORMAT", "help": "such as %%d/%%m/%%Y"},
+    "encoding": {"help": "default: UTF-8"},
+    "no-header": {"dest": "header", "action": "store_false", "help": "columns are 1, 2, 3..."},
+    "sheet": {"help": "default: the one that has the target"},
+    "size": {"metavar": "PIXELS", "type": int, "help": "of images (default: theirs, up to 224)"},
+}
 
 
 def main() -> None:
@@ -30,54 +45,81 @@ def _parser() -> ArgumentParser:
         added.set_defaults(command=action)
         return added
 
-    add = command("run", _run, "compare boosters on data sets of the catalogue").add_argument
-    add("data", nargs="+", metavar="DATA", help="a name from `boostbench list`")
-    usual = ", ".join(_USUAL_BOOSTERS)
-    add("--booster", action="append", metavar="ID", help=f"repeatable (default: {usual})")
+    run = command("run", _run, "compare boosters on your data or the catalogue's")
+    add = run.add_argument
+    add("data", nargs="+", metavar="DATA", help="a table, an image folder, openml:ID or a name")
+    usual = f"repeatable (default: {', '.join(_FOR_TABLES)}; for image folders, the networks)"
+    add("--booster", action="append", metavar="ID", help=usual)
     add("--noise", action="append", type=float, metavar="RATE", help="repeatable (default: 0, 0.2)")
-    add("--rounds", type=int, metavar="N", help="default: 100 trees or 4 networks")
+    add("--rounds", type=int, metavar="N", help="default: each booster's own")
     add("--seeds", type=int, default=3, metavar="N", help="default: 3")
     add("--folds", type=int, metavar="N", help="cross-validate data that has no fixed test rows")
-    add("--device", default="auto", help="for networks: auto, cpu or cuda")
+    add("--device", default="auto", help="auto, cpu or cuda")
     add("--jobs", type=int, metavar="N", help="the most worker processes (default: one per core)")
+    add("--scheduler", metavar="ADDRESS", help="of a Dask cluster to train on")
+    add("--time-limit", type=float, metavar="SECONDS", help="for each cell")
+    add("--memory-limit", type=float, metavar="GB", help="for each cell")
+    add("--keep-models", action="store_true", help="save each fitted model")
     add("--out", type=Path, metavar="DIR", help="default: results/run-DATA")
+    reading = run.add_argument_group("reading your data")
+    for name, options in _READING.items():
+        reading.add_argument(f"--{name}", default=SUPPRESS, **options)
 
     add = command("ui", _ui, "open the runs in MLflow's UI").add_argument
     add("--port", type=int, help="default: 5000, or a free one")
 
     command("list", _list, "list boosters, data sets and profiles")
+    command("init", _init, "make a new DVC workspace").add_argument("dir", type=Path, metavar="DIR")
+    command("new-booster", _new, "write a working booster to plugins/").add_argument(
+        "id", metavar="ID"
+    )
+    command("check", _check, "run the contract tests on a booster").add_argument("id", metavar="ID")
 
-    add = command("speed", _speed, "time SAMME beside scikit-learn's AdaBoost").add_argument
+    add = command("speed", _speed, "time the boosters beside their peers").add_argument
     add("data", nargs="*", metavar="DATA", help="default: six data sets, MNIST among them")
     add("--rounds", type=int, metavar="N", help="default: 200, or 20 on MNIST")
     add("--seeds", type=int, default=3, metavar="N", help="default: 3")
+    add("--networks", action="store_true", help="time the network trainer instead")
 
     add = command("stage", _stage, "run steps of the pipeline, as dvc.yaml does").add_argument
     add("stages", nargs="+", choices=STAGES, metavar="STAGE", help=", ".join(STAGES))
+    add("--profile", metavar="NAME", help="default: the one that params.yaml names")
     return parser
 
 
 def _run(args: Namespace) -> None:
     from boostbench.config import Profile
+    from boostbench.data.own import Own
+    from boostbench.data.sources import resolve
     from boostbench.plan import make_plan
     from boostbench.schema import check
+    from boostbench.stages import show_plan
     from boostbench.stages.fetch import fetch
     from boostbench.stages.publish import publish
     from boostbench.stages.run import run
 
     if args.jobs is not None and args.jobs < 1:
         raise UserError("--jobs must be at least 1.")
-    given = {name: getattr(args, name) for name in ("rounds", "seeds", "folds", "device")} | {
-        "datasets": args.data,
-        "boosters": args.booster or _USUAL_BOOSTERS,
+    reading = {name: value for name, value in vars(args).items() if name in Own.model_fields}
+    given = {
+        name: getattr(args, name) for name in ("rounds", "seeds", "folds", "device", "keep_models")
+    } | {
+        "datasets": [{"path": path} | reading for path in args.data],
+        "boosters": args.booster or _FOR_TABLES,
         "noise": args.noise or [0, 0.2],
+        "limits": {"seconds": args.time_limit, "memory_gb": args.memory_limit},
     }
-    profile = check(Profile, given, "")
-    name = "-".join(["run", *args.data]).replace(":", "-")[:100]
-    plan, folder = make_plan(name, profile), args.out or Path("results", name)
-    folder.mkdir(parents=True, exist_ok=True)
+    sources = resolve(check(Profile, given, "").datasets)
+    if not args.booster and all(source.reader == "images" for source in sources.values()):
+        given["boosters"] = _FOR_IMAGE_FILES
+    labels = sources if len(sources) == len(args.data) else [Path(text).name for text in args.data]
+    name = "-".join(["run", *labels]).replace(":", "-")[:100]
+    plan = make_plan(name, check(Profile, given, ""), sources=sources)
+    folder = args.out or Path("results", name)
+    show_plan(plan)
     facts = fetch(plan)
-    run(plan, facts, folder, args.jobs)
+    folder.mkdir(parents=True, exist_ok=True)
+    run(plan, facts, folder, args.jobs, args.scheduler)
     publish(plan, facts, folder)
 
 
@@ -93,8 +135,30 @@ def _list(args: Namespace) -> None:
     show_all()
 
 
+def _init(args: Namespace) -> None:
+    from boostbench.scaffold import new_workspace
+
+    new_workspace(args.dir)
+
+
+def _new(args: Namespace) -> None:
+    from boostbench.scaffold import new_booster
+
+    new_booster(args.id)
+
+
+def _check(args: Namespace) -> None:
+    from boostbench.contract import check_booster
+
+    check_booster(args.id)
+
+
 def _speed(args: Namespace) -> None:
-    from boostbench.speed import benchmark
+    if args.networks:
+        from boostbench.speed.networks import benchmark as networks
+
+        return networks()
+    from boostbench.speed.trees import benchmark
 
     benchmark(args.data, args.rounds, args.seeds)
 
@@ -103,4 +167,4 @@ def _stage(args: Namespace) -> None:
     from boostbench.stages import run_stage
 
     for stage in args.stages:
-        run_stage(stage)
+        run_stage(stage, args.profile)

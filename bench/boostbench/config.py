@@ -2,25 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    StringConstraints,
-    field_validator,
-    model_validator,
-)
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from boostbench.data import catalogue
 from boostbench.data.noise import Noise
+from boostbench.data.own import Named
 from boostbench.problems import unknown
-from boostbench.schema import Model
+from boostbench.schema import Listed, Model, Name
 
-# Names become file names and table headings.
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=60)]
 Count = Annotated[int, Field(strict=True, ge=1)]
-Listed = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
+Amount = Annotated[float, Field(gt=0)]
 _SEEDS = {"default": 3}
 
 
@@ -39,12 +29,33 @@ class Entry(Model):
 
     booster: str | None = None  # its id, where the entry has a name of its own
     grid: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}
+    by_dataset: dict[str, dict[str, Any]] = {}  # parameters that differ on some data sets
+
+
+class Exclusion(Model):
+    """The cells that match everything given here are left out."""
+
+    dataset: str | None = None
+    booster: str | None = None
+    noise: float | None = None
+
+    def matches(self, dataset: str, booster: str, noise: Noise) -> bool:
+        pairs = (self.dataset, dataset), (self.booster, booster), (self.noise, noise.nominal_rate)
+        return all(wanted in (None, given) for wanted, given in pairs)
+
+
+class Limits(Model):
+    """For each cell."""
+
+    seconds: Amount | None = None
+    memory_gb: Amount | None = None
 
 
 class Profile(Model):
     about: str = ""
-    datasets: Annotated[list[str], Listed, Field(min_length=1), AfterValidator(catalogue.expand)]
+    datasets: Annotated[list[Named], Listed, Field(min_length=1)]
     boosters: Annotated[dict[Name, Entry], Field(min_length=1)]
+    shared: dict[str, Any] = {}  # parameters for every booster
     rounds: Count | None = None
     noise: Annotated[list[Noise], Field(min_length=1)] = [Noise()]
     seeds: dict[str, Count] = _SEEDS  # by data set
@@ -52,6 +63,9 @@ class Profile(Model):
     costs: dict[str, Any] = {}
     selection: Selection = Selection()
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    exclude: list[Exclusion] = []
+    limits: Limits = Limits()
+    keep_models: bool = False
 
     @field_validator("boosters", mode="before")
     @classmethod
@@ -86,20 +100,11 @@ class Profile(Model):
             raise ValueError("Two entries would have the same name in the report; drop one.")
         return distinct
 
-    @model_validator(mode="after")
-    def _check_dataset_names(self) -> Self:
-        for key, names in {"costs": self.costs, "seeds": self.seeds.keys() - {"default"}}.items():
-            for name in names:
-                if name not in self.datasets:
-                    raise ValueError(f"{key}: {unknown('data set', name, self.datasets)}")
-        if self.costs and (lacking := [name for name in self.datasets if name not in self.costs]):
-            raise ValueError(f"costs: {lacking[0]} has none. Give every data set its costs.")
-        return self
-
 
 class Params(Model):
     profile: str
     jobs: Count | None = None
+    scheduler: str | None = None
     profiles: dict[Name, Profile]
 
     @model_validator(mode="after")

@@ -3,11 +3,12 @@
 import hashlib
 import json
 import os
-import uuid
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_cache_path
+
+from boostzoo.atomic import atomic
 
 
 def cache_folder() -> Path:
@@ -23,18 +24,15 @@ def shipped(name: str) -> Path:
     ) / name
 
 
+def workspace() -> Path:
+    """The working folder or, in a temporary copy made by `dvc exp run --temp`, the real one."""
+    temporary = "/.dvc/tmp/exps/" in Path.cwd().as_posix()
+    return Path(os.environ.get("DVC_ROOT", "") if temporary else "").absolute()
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """Readers see the old file or the whole new one, even after a crash or on a full disk."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with atomic(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
 
 
 def digest(*parts: Any) -> str:

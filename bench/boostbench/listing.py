@@ -1,16 +1,26 @@
 """`boostbench list`."""
 
+import re
 from pathlib import Path
 
 from boostbench.config import Params
 from boostbench.console import print_table
 from boostbench.data import catalogue
-from boostbench.plugins import booster_class, registered
+from boostbench.plugins import NoBooster, booster_class, build, lacking, registered
+from boostbench.problems import UserError
 from boostbench.schema import read_yaml
 
 
 def show_all() -> None:
-    boosters = [(name, (booster_class(name).__doc__ or "").split(".")[0]) for name in registered()]
+    boosters = []
+    for name in registered():
+        try:
+            about = re.split(r"\.\s|\.$|\n", (booster_class(name).__doc__ or "").strip())[0]
+            boosters.append((name, lacking(build(name, {})) or about))
+        except NoBooster:
+            continue
+        except (UserError, TypeError) as error:
+            boosters.append((name, str(error)))
     print_table("Boosters", ["id", "about"], boosters, left=2)
 
     rows = []

@@ -2,7 +2,8 @@
 
 import json
 import os
-from pathlib import Path
+
+from boostbench.files import workspace
 
 _VIEW = "boostbench"
 VIEW_TAG = f"mlflow.sharedViewState.{_VIEW}"
@@ -28,7 +29,7 @@ def set_environment() -> None:
 
 
 def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path('mlflow.db').absolute()}"
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{workspace() / 'mlflow.db'}"
 
 
 def experiment_tags() -> dict[str, str]:

@@ -11,5 +11,11 @@ class UserError(Exception):
 def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
     choices = sorted(valid)
     nearest = get_close_matches(str(name), choices, n=1, cutoff=0)
-    hint = f" The nearest is {nearest[0]!r}. All: {', '.join(choices)}." if nearest else ""
+    hint = f" The nearest is {nearest[0]!r}. All: {some(choices, 40)}." if nearest else ""
     return f"Unknown {kind} {name!r}.{hint}"
+
+
+def some(names: Iterable[str], most: int = 12) -> str:
+    """A list for a sentence. Characters that would steer a terminal are spelled out."""
+    shown = [name if name.isprintable() else repr(str(name)) for name in names]
+    return ", ".join(shown[:most]) + f" and {len(shown) - most:,} more" * (len(shown) > most)

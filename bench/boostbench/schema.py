@@ -1,12 +1,23 @@
 """Reading YAML into checked models, with messages that name the key at fault."""
 
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 from ruamel.yaml import YAML, YAMLError
 
 from boostbench.problems import UserError, unknown
+
+# Names become file names and table headings.
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)]
+Listed = BeforeValidator(lambda given: given if isinstance(given, list) else [given])
 
 
 class Model(BaseModel):

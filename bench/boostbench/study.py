@@ -1,6 +1,7 @@
 """A plan together with its results: what the report and MLflow are made from."""
 
-from dataclasses import dataclass
+import json
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +17,12 @@ from boostbench.run.rounds import recorded
 from boostbench.run.store import Result, Store
 
 GROUP = ["dataset", "condition", "booster"]
+FAILURES = "failures.json"  # of the last run. A failure is never stored as a result.
+
+
+def wanted(plan: Plan, facts: dict[str, Facts]) -> list[Cell]:
+    """The cells that their boosters have not declined."""
+    return [cell for cell in plan.cells if cell.name not in facts[cell.dataset].declined]
 
 
 @dataclass(frozen=True)
@@ -23,14 +30,33 @@ class Study:
     plan: Plan
     facts: dict[str, Facts]
     done: list[tuple[Cell, Result]]
+    missing: dict[str, str] = field(default_factory=dict)  # why, by the cell's title
 
     @classmethod
-    def load(cls, plan: Plan, facts: dict[str, Facts], store: Store) -> "Study":
-        found = ((c, store.best(c, c.key(facts[c.dataset].hash))) for c in plan.cells)
-        done = [(cell, result) for cell, result in found if result]
+    def load(cls, plan: Plan, facts: dict[str, Facts], folder: Path) -> "Study":
+        store, record, done, missing = Store(folder / "cells"), folder / FAILURES, [], {}
+        failures = json.loads(record.read_bytes()) if record.exists() else {}
+        for cell in wanted(plan, facts):
+            if result := store.best(cell, key := cell.key(facts[cell.dataset].hash)):
+                done.append((cell, result))
+            else:
+                missing[cell.title] = f"Failed. {failures[key]}" if key in failures else "Not run."
         if not done:
             raise UserError(f"{store.folder} has no result for this profile's settings and code.")
-        return cls(plan, facts, done)
+        return cls(plan, facts, done, missing)
+
+    @cached_property
+    def left_out(self) -> dict[str, str]:
+        """Boosters that had no cells, or none on some data set, and why."""
+        return (
+            self.plan.skipped
+            | self.plan.broken
+            | {
+                f"{booster} on {dataset}": f"It declines: {reason}."
+                for dataset, about in self.facts.items()
+                for booster, reason in about.declined.items()
+            }
+        )
 
     @cached_property
     def id(self) -> str:
@@ -40,7 +66,9 @@ class Study:
         results = sorted((cell.name, result.id) for cell, result in self.done)
         return digest(
             results,
-            len(self.plan.cells),
+            self.missing,
+            self.left_out,
+            [about.model_dump(mode="json") for about in self.facts.values()],
             self.plan.about,
             [path.read_text("utf-8") for path in files],
         )

@@ -1,21 +1,27 @@
 """MLflow: a run per result and a summary run per report. Nothing else imports MLflow."""
 
 import logging
+import os
+import platform
 import re
 import signal
+import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import psutil
 from filelock import FileLock
 
 from boostbench import mlflow_view
-from boostbench.files import cache_folder, digest
+from boostbench.files import cache_folder, digest, workspace, write_atomically
 from boostbench.palette import looks
 from boostbench.plan import Cell, Plan
 from boostbench.problems import UserError
+from boostbench.run.rounds import recorded
 from boostbench.run.store import Result
 from boostbench.study import Study
 
@@ -26,8 +32,15 @@ from mlflow.entities import Metric, Param  # noqa: E402
 from mlflow.exceptions import MlflowException  # noqa: E402
 from sqlalchemy.exc import SQLAlchemyError  # noqa: E402
 
-_ID = "boostbench.id"
-_CURVES = ("test_error_pct", "train_error_pct", "test_cost", "corrupted_weight_pct")
+_ID, _WRITER = "boostbench.id", "boostbench.writer"
+_CURVES = (
+    "test_error_pct",
+    "train_error_pct",
+    "test_cost",
+    "corrupted_weight_pct",
+    "top5_error_pct",
+    "worst_tenth_error_pct",
+)
 _LONGEST_TAG = 8000
 _POINTS = 40  # of a curve, evenly spaced on a log scale; the store has the rest
 
@@ -40,85 +53,133 @@ class Tracker:
         experiment, self._looks = plan.profile, looks(dict.fromkeys(c.name for c in plan.cells))
         self.uri = mlflow_view.tracking_uri()
         self._lock = FileLock(cache_folder() / "locks" / digest(self.uri))
+        self._open: dict[str, tuple[str, set[tuple[str, int]]]] = {}  # with the points they have
         with self._writing(), _interrupts_deferred():
-            self.client = MlflowClient(self.uri)
+            self.client = _client(self.uri)
             found = self.client.get_experiment_by_name(experiment)
             if found and found.lifecycle_stage == "deleted":
                 self.client.restore_experiment(found.experiment_id)
+            place = (
+                None if "MLFLOW_TRACKING_URI" in os.environ else workspace() / "mlruns" / experiment
+            )
             self.experiment = (
                 found.experiment_id
                 if found
-                else self.client.create_experiment(experiment, tags=mlflow_view.experiment_tags())
+                else self.client.create_experiment(
+                    experiment, place.as_uri() if place else None, mlflow_view.experiment_tags()
+                )
             )
+
+    def show(self, cell: Cell, result_id: str, curves: Mapping[str, Mapping[Any, float]]) -> None:
+        """Add to the run of a cell that is still training."""
+        run_id, wanted = f"{result_id}-{cell.name}", _thinned(cell.rounds)
+        with self._writing(), _interrupts_deferred():
+            if run_id not in self._open:
+                self._open[run_id] = (
+                    self._start(run_id, cell.title, self._tags(cell), time.time()),
+                    set(),
+                )
+                self.client.log_batch(self._open[run_id][0], params=_listed(_about(cell)))
+            run, logged = self._open[run_id]
+            points = {
+                (name, int(step)): value
+                for name, curve in curves.items()
+                for step, value in curve.items()
+                if (name == "epoch_loss" or int(step) in wanted) and (name, int(step)) not in logged
+            }
+            self.client.log_batch(run, _metrics(points, time.time()))
+            logged.update(points)
 
     def log(self, cell: Cell, result: Result) -> None:
         with self._writing():
-            if not self._finished(_run_id(cell, result)):
-                self._log_cell(cell, result)
+            self._log_missing([(cell, result)], self._finished(_run_id(cell, result)))
+
+    def abandon(self) -> None:
+        """Remove the runs of cells that did not finish."""
+        with self._writing(), _interrupts_deferred():
+            while self._open:
+                self._remove(self._open.popitem()[1][0])
 
     def publish(self, study: Study, folder: Path, files: list[Path]) -> None:
         """Add whatever is missing. The summary goes last, so it vouches for the rest."""
         with self._writing():
-            if self._finished(study.id):
-                return
-            logged = self._finished(None)
-            for cell, result in study.done:
-                if _run_id(cell, result) not in logged:
+            if not self._finished(study.id):
+                self._log_missing(study.done, self._finished(None))
+                self._log_summary(study, folder, files)
+
+    def _log_missing(self, done: list[tuple[Cell, Result]], logged: set[str]) -> None:
+        for cell, result in done:
+            if _run_id(cell, result) not in logged:
+                with _interrupts_deferred():
                     self._log_cell(cell, result)
-            self._log_summary(study, folder, files)
 
     def _finished(self, run_id: str | None) -> set[str]:
-        """The ids of finished runs. Any that a kill left half written are removed."""
-        wanted = f"tags.`{_ID}` = '{run_id}'" if run_id else f"tags.`{_ID}` != ''"
-        page = self.client.search_runs([self.experiment], wanted)
-        runs = list(page)
-        while page.token:
-            page = self.client.search_runs([self.experiment], wanted, page_token=page.token)
-            runs += page
+        """The ids of finished runs. Any that a kill or an outage left half written are removed."""
+        runs = list(self._search(f"tags.`{_ID}` = '{run_id}'" if run_id else f"tags.`{_ID}` != ''"))
         for run in runs:
-            if run.info.status != "FINISHED":
-                self.client.set_terminated(run.info.run_id, "KILLED")
-                self.client.delete_run(run.info.run_id)
+            if run.info.status != "FINISHED" and not self._being_written(run):
+                self._remove(run.info.run_id)
         return {run.data.tags[_ID] for run in runs if run.info.status == "FINISHED"}
 
+    def _being_written(self, run: Any) -> bool:
+        host, _, process = run.data.tags.get(_WRITER, "").rpartition(":")
+        if host != platform.node():
+            return bool(host)
+        if int(process) == os.getpid():
+            return any(run.info.run_id == ours for ours, _ in self._open.values())
+        return psutil.pid_exists(int(process))
+
+    def _search(self, condition: str) -> Iterator[Any]:
+        page = self.client.search_runs([self.experiment], condition)
+        yield from page
+        while page.token:
+            page = self.client.search_runs([self.experiment], condition, page_token=page.token)
+            yield from page
+
+    def _remove(self, run: str) -> None:
+        self.client.set_terminated(run, "KILLED")
+        self.client.delete_run(run)
+
+    def _tags(self, cell: Cell) -> dict[str, str | None]:
+        tags = {"kind": "cell", "mlflow.runColor": self._looks[cell.name]["color"]}
+        return {"mlflow.source.name": "boostbench", **tags}
+
     def _log_cell(self, cell: Cell, result: Result) -> None:
-        where, now = result.environment, int(1000 * result.finished)
-        params = result.params | {
-            "dataset": cell.dataset,
-            "booster": cell.name,
-            "noise": round(result.noise_rate, 4),
-            "noise_kind": cell.noise.kind,
-            "seed": cell.seed,
-            "fold": cell.fold and cell.fold[0],
-            "device": where.device,
-        }
+        where, run_id = result.environment, _run_id(cell, result)
+        params = (
+            result.params
+            | _about(cell)
+            | {"noise": round(result.noise_rate, 4), "device": where.device}
+        )
         tags = {f"version.{name}": version for name, version in where.libraries.items()} | {
-            "kind": "cell",
             "data_hash": result.data_hash,
             "hardware": where.hardware,
             "version.python": where.python,
-            "mlflow.source.name": "boostbench",
             "mlflow.source.git.commit": where.git_commit,
-            "mlflow.runColor": self._looks[cell.name]["color"],
             "stop_reason": result.stop_reason,
         }
-        rounds = np.array(result.curve["round"])
-        targets = np.r_[np.geomspace(1, rounds[-1], _POINTS), 10, 100, 1000].round()
-        points = np.unique(np.searchsorted(rounds, targets).clip(max=len(rounds) - 1))
-        metrics = [Metric("fit_seconds", round(result.fit_seconds, 3), now, 0)] + [
-            Metric(name, round(result.curve[name][at], 4), now, int(rounds[at]))
+        rounds = np.array(result.curve["round"], int)
+        wanted = _thinned(cell.rounds) | {rounds[-1]}
+        points = {("fit_seconds", 0): result.fit_seconds} | {
+            (name, int(step)): value
             for name in _CURVES
-            if name in result.curve
-            for at in points
-        ]
-        listed = [
-            Param(re.sub(r"[^\w.-]", "_", name), str(value)[:500])
-            for name, value in params.items()
-            if value is not None
-        ]
-        took = result.fit_seconds + result.selection_seconds
-        with self._run(_run_id(cell, result), cell.title, tags, result.finished, took) as run:
-            self.client.log_batch(run, metrics, listed)
+            for step, value in zip(rounds, result.curve.get(name, ()), strict=False)
+            if step in wanted
+        }
+        losses = enumerate(result.details.get("epoch_loss", ()), start=1)
+        points |= {("epoch_loss", step): loss for step, loss in losses}
+        if run_id in self._open:
+            run, logged = self._open[run_id]
+            points = {point: value for point, value in points.items() if point not in logged}
+            for key, value in tags.items():
+                if value:
+                    self.client.set_tag(run, key, value)
+        else:
+            started = result.finished - result.fit_seconds - result.selection_seconds
+            run = self._start(run_id, cell.title, self._tags(cell) | tags, started)
+        self.client.log_batch(run, _metrics(points, result.finished), _listed(params))
+        self.client.set_terminated(run, end_time=int(1000 * result.finished))
+        self._open.pop(run_id, None)
 
     def _log_summary(self, study: Study, folder: Path, files: list[Path]) -> None:
         # The description shows on the run's page; it takes the findings and the error tables.
@@ -127,21 +188,18 @@ class Tracker:
             "kind": "summary",
             "mlflow.note.content": opening[:_LONGEST_TAG].rpartition("\n")[0],
         }
-        with self._run(study.id, f"summary of {study.plan.profile}", tags, time.time(), 0) as run:
+        with _interrupts_deferred():
+            run = self._start(study.id, f"summary of {study.plan.profile}", tags, time.time())
             for path in files:
                 self.client.log_artifact(
                     run, str(folder / path), str(path.parent).strip(".") or None
                 )
+            self.client.set_terminated(run)
 
-    @contextmanager
-    def _run(
-        self, run_id: str, name: str, tags: Mapping[str, str | None], ended: float, took: float
-    ) -> Iterator[str]:
-        given = {key: value for key, value in tags.items() if value} | {_ID: run_id}
-        with _interrupts_deferred():
-            run = self.client.create_run(self.experiment, int(1000 * (ended - took)), given, name)
-            yield run.info.run_id
-            self.client.set_terminated(run.info.run_id, end_time=int(1000 * ended))
+    def _start(self, run_id: str, name: str, tags: Mapping[str, str | None], started: float) -> str:
+        given = {key: value for key, value in tags.items() if value}
+        given |= {_ID: run_id, _WRITER: f"{platform.node()}:{os.getpid()}"}
+        return self.client.create_run(self.experiment, int(1000 * started), given, name).info.run_id
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -151,6 +209,17 @@ class Tracker:
                 yield
         except (MlflowException, SQLAlchemyError, OSError) as error:
             raise UserError(f"Could not write to MLflow. Results are safe. {error}") from None
+
+
+def _client(uri: str) -> MlflowClient:
+    """A new SQLite store is made elsewhere, as a half-made one could never be opened."""
+    database = Path(uri.removeprefix("sqlite:///"))
+    if uri.startswith("sqlite:///") and not database.exists():
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            MlflowClient(f"sqlite:///{folder}/new.db").search_experiments()
+            Path(f"{database}-journal").unlink(missing_ok=True)  # of a store that was deleted
+            write_atomically(database, Path(folder, "new.db").read_bytes())
+    return MlflowClient(uri)
 
 
 def experiments() -> dict[str, str]:
@@ -164,6 +233,32 @@ def experiments() -> dict[str, str]:
 
 def _run_id(cell: Cell, result: Result) -> str:
     return f"{result.id}-{cell.name}"
+
+
+def _about(cell: Cell) -> dict[str, Any]:
+    return {
+        "dataset": cell.dataset,
+        "booster": cell.name,
+        "noise": None if cell.noise.between else round(float(cell.noise.nominal_rate), 4),
+        "noise_kind": cell.noise.kind,
+        "seed": cell.seed,
+        "fold": cell.fold and cell.fold[0],
+    }
+
+
+def _listed(params: dict[str, Any]) -> list[Param]:
+    given = {name: value for name, value in params.items() if value is not None}
+    return [Param(re.sub(r"[^\w.-]", "_", k), str(v)[:500]) for k, v in given.items()]
+
+
+def _metrics(points: dict[tuple[str, int], float], when: float) -> list[Metric]:
+    return [Metric(name, round(v, 4), int(1000 * when), step) for (name, step), v in points.items()]
+
+
+def _thinned(last: int) -> set[int]:
+    rounds = np.array(recorded(last))
+    targets = np.r_[np.geomspace(1, last, _POINTS), 10, 100, 1000].round()
+    return set(rounds[np.searchsorted(rounds, targets).clip(max=len(rounds) - 1)].tolist())
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -13,7 +14,9 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-REPO = Path(__file__).parents[2]
+from boostbench.scaffold import new_workspace
+
+_FAULTY = "Raises", "Crashes", "Waits", "Hangs", "Swells"
 MIRROR = os.environ.get("BOOSTBENCH_MIRROR", "")
 
 
@@ -94,21 +97,22 @@ def make_mirror(tmp_path):
 
 
 class Workspace:
-    """The repository's own pipeline files, in a new git repository."""
+    """What `boostbench init` makes."""
 
     def __init__(self, path):
         self.path = path
-        shutil.copytree(REPO / "datasets", path / "datasets")
-        (path / ".dvc").mkdir()
-        for name in ("dvc.yaml", "datasets.dvc", ".gitignore", ".dvc/config", ".dvc/.gitignore"):
-            shutil.copy(REPO / name, path / name)
-        self.run("git", "init")
-        self.run("git", "add", ".")
-        self.run("git", "-c", "user.name=t", "-c", "user.email=t@t", "commit", "-m", "Start")
+        new_workspace(path)
 
-    def profile(self, **settings):
-        yaml = YAML()
-        yaml.dump({"profile": "test", "profiles": {"test": settings}}, self.path / "params.yaml")
+    def profile(self, scheduler=None, **settings):
+        params = {"profile": "test", "scheduler": scheduler, "profiles": {"test": settings}}
+        YAML().dump(params, self.path / "params.yaml")
+
+    def stages(self, ok=True):
+        return self.run("boostbench", "stage", "plan", "fetch", "run", "publish", ok=ok)
+
+    def plugin(self, name, text):
+        (self.path / "plugins").mkdir(exist_ok=True)
+        (self.path / "plugins" / f"{name}.py").write_text(text)
 
     def start(self, *command, **options):
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
@@ -156,13 +160,24 @@ def finished(tmp_path_factory):
 
 
 @pytest.fixture
+def wait_for():
+    def wait(condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    return wait
+
+
+@pytest.fixture
 def plugin(tmp_path, monkeypatch):
     """Install the boosters of `faulty.py` as a package would, and give the path of its copy."""
     site = tmp_path / "site"
     info = site / "faulty-1.dist-info"
     info.mkdir(parents=True)
     (info / "METADATA").write_text("Name: faulty\nVersion: 1\n")
-    points = "".join(f"{n.lower()} = faulty:{n}\n" for n in ("Raises", "Crashes", "Waits"))
+    points = "".join(f"{n.lower()} = faulty:{n}\n" for n in _FAULTY)
     (info / "entry_points.txt").write_text(f"[boostbench.boosters]\n{points}")
     monkeypatch.setenv("PYTHONPATH", str(site))
     return Path(shutil.copy(Path(__file__).with_name("faulty.py"), site))

@@ -18,6 +18,18 @@ class Crashes(SAMME):
         os._exit(3)
 
 
+class Hangs(SAMME):
+    def boost(self, task, weights, seed):
+        time.sleep(600 * (self.n_estimators > 1))
+        return super().boost(task, weights, seed)
+
+
+class Swells(Hangs):
+    def start(self, task):
+        self.ballast = b"x" * (900_000_000 * (self.n_estimators > 1))
+        return super().start(task)
+
+
 class Waits(SAMME):
     """Notes each round in the file `rounds`, and stalls in the fifth while `stall` exists."""
 

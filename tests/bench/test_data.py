@@ -81,5 +81,5 @@ def test_every_catalogue_entry_is_complete(name):
     source = catalogue.entry(name)
     assert source.credit
     assert source.numbered or source.shape
-    if not source.files:
+    if not source.files and not source.path:
         assert len(load(name + ":1" * source.numbered).y) >= 150

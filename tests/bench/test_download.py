@@ -9,6 +9,7 @@ import pytest
 from boostbench.data import catalogue, download, loading
 from boostbench.data.catalogue import Remote
 from boostbench.data.facts import describe
+from boostbench.files import write_atomically
 from boostbench.problems import UserError
 
 ROWS = b"1,2,a\n3,4,b\n5,6,a\n7,8,b\n"
@@ -153,7 +154,7 @@ def test_real_data_through_a_mirror(
 ):
     monkeypatch.setenv("BOOSTBENCH_MIRROR", serve(real_mirror).url)
     data = loading.load(name)
-    facts = describe(name, data)
+    facts = describe(catalogue.entry(name), data)
     assert facts.shape == catalogue.entry(name).shape
     assert data.classes[data.y[0]] == label
     np.testing.assert_allclose(data.X[0].ravel()[:3], first_values)
@@ -165,4 +166,4 @@ def test_real_data_through_a_mirror(
     for _ in range(2):
         loading._load.cache_clear()
         assert loading.load(name).hash() == facts.hash
-        parsed.write_bytes(parsed.read_bytes()[:5000])
+        write_atomically(parsed, parsed.read_bytes()[:5000])

@@ -5,7 +5,6 @@ import os
 import shutil
 import signal
 import socket
-import time
 from collections import Counter
 
 import numpy as np
@@ -17,13 +16,6 @@ from boostbench.data.loading import load
 from boostzoo import SAMME
 
 SMALL = ("boostbench", "run", "iris", "--noise", "0", "--seeds", "1", "--rounds", "8")
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def stalled(space):
@@ -122,28 +114,41 @@ def test_a_mistake_stops_repro_before_any_training(workspace):
 
 @pytest.mark.usefixtures("plugin")
 def test_failures_spare_the_other_cells_and_only_they_are_retried(workspace):
-    boosters = [f"--booster={name}" for name in ("samme", "raises", "crashes", "sm-boost")]
-    said = workspace.run(*SMALL, *boosters, ok=False)
-    assert "RuntimeError: the plugin is broken" in said
-    assert "2 of 4 cells failed" in said
+    names = "samme", "raises", "crashes", "sm-boost", "hangs", "swells"
+    boosters = [f"--booster={name}" for name in names]
+    said = workspace.run(*SMALL, *boosters, "--time-limit=6", "--memory-limit=0.9", ok=False)
+    report = (workspace.path / "results/run-iris/report.md").read_text()
+    for reason in "RuntimeError: the plugin is broken", "with code 3", "of 6 s", "of 0.9 GB":
+        assert reason in said
+        assert reason in report
+    assert "4 of 6 cells failed" in said
     stored = workspace.stored()
     assert len(stored) == 2
-    assert (
-        "2 of 4 cells have no result" in (workspace.path / "results/run-iris/report.md").read_text()
-    )
-    assert "2 of 4 cells to train" in workspace.run(*SMALL, *boosters, ok=False)
+    assert "4 of 6 cells have no result" in report
+    assert "2 of 4 cells to train" in workspace.run(*SMALL, *boosters[:4], ok=False)
     assert workspace.stored() == stored
 
 
 @pytest.mark.usefixtures("plugin")
 @pytest.mark.parametrize("how", ["ctrl-c", "kill"])
-def test_a_stopped_run_keeps_its_cells_and_goes_on_mid_cell(workspace, how):
+def test_a_stopped_run_keeps_its_cells_and_goes_on_mid_cell(workspace, how, wait_for):
     command = (*SMALL, "--booster=samme", "--booster=waits", "--jobs=1")
     (workspace.path / "stall").touch()
     process = workspace.start(*command, start_new_session=True)
     next(line for line in process.stdout if line.startswith("[1/2]"))
     wait_for(lambda: stalled(workspace))
-    assert len(workspace.runs()) == 1  # visible while the next cell is still training
+
+    def last_steps():
+        runs = workspace.runs()
+        curves = (
+            workspace.client.get_metric_history(r.info.run_id, "test_error_pct") for r in runs
+        )
+        return {
+            r.info.status: max([m.step for m in c], default=0)
+            for r, c in zip(runs, curves, strict=True)
+        }
+
+    wait_for(lambda: last_steps() == {"FINISHED": 8, "RUNNING": 4})  # while the cell is training
     workers = psutil.Process(process.pid).children(recursive=True)
     if how == "kill":
         process.kill()
@@ -152,7 +157,7 @@ def test_a_stopped_run_keeps_its_cells_and_goes_on_mid_cell(workspace, how):
     assert "Traceback" not in process.communicate(timeout=60)[0]
     assert process.returncode
     wait_for(lambda: not alive(workers))
-    assert [run.info.status for run in workspace.runs()] == ["FINISHED"]
+    assert how == "kill" or last_steps() == {"FINISHED": 8}
 
     (workspace.path / "stall").unlink()
     assert "1 of 2 cells to train" in workspace.run(*command)
@@ -161,6 +166,10 @@ def test_a_stopped_run_keeps_its_cells_and_goes_on_mid_cell(workspace, how):
     for name in ("test_error_pct", "train_error_pct"):
         assert errors.get_group("waits")[name].tolist() == errors.get_group("samme")[name].tolist()
     assert not list(workspace.path.glob("results/*/checkpoints/*"))
+    assert [run.info.status for run in workspace.runs()] == ["FINISHED"] * 3
+    (waited,) = (run for run in workspace.runs() if run.data.params.get("booster") == "waits")
+    logged = workspace.client.get_metric_history(waited.info.run_id, "test_error_pct")
+    assert sorted(metric.step for metric in logged) == list(range(1, 9))
 
 
 def test_commands_started_together_log_each_run_once(workspace):

@@ -19,7 +19,8 @@ def cells(**settings):
     return make_plan("test", check(Profile, given, "")).cells
 
 
-def test_every_shipped_profile_plans():
+def test_every_shipped_profile_plans(tmp_path, monkeypatch):
+    monkeypatch.setenv("BOOSTBENCH_IMAGENET", str(tmp_path))
     params = read_yaml(Params, PARAMS)
     sizes = {name: len(make_plan(name, profile).cells) for name, profile in params.profiles.items()}
     assert params.profile == "quick"
@@ -111,12 +112,12 @@ def test_a_key_follows_the_work_and_not_the_name():
     ],
 )
 def test_an_edit_retrains_the_boosters_that_run_it(edited, retrained, monkeypatch):
-    from boostbench.fingerprint import fingerprint
+    from boostbench.fingerprint import _follow
 
     def codes():
-        fingerprint.cache_clear()
+        _follow.cache_clear()
         planned = cells(boosters=["samme", "sm-boost", "plain-ensemble"])
-        fingerprint.cache_clear()
+        _follow.cache_clear()
         return {(cell.name, cell.code) for cell in planned}
 
     before, read = codes(), Path.read_text

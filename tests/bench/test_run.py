@@ -3,22 +3,24 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn import metrics
 
 from boostbench.config import Profile, Selection
+from boostbench.data.catalogue import entry
 from boostbench.data.loading import load
 from boostbench.plan import make_plan
 from boostbench.problems import UserError
 from boostbench.run.fit import Fit
-from boostbench.run.pool import share_cores
+from boostbench.run.machine import group, lay_out
 from boostbench.run.rounds import recorded
+from boostbench.run.scoring import score
 from boostbench.run.selection import candidates, validation_splits
 from boostbench.run.store import Store, read
-from boostbench.run.worker import Job, run_job
+from boostbench.run.worker import Job, run_job, run_jobs
 
 STORED = Path(__file__).with_name("format-1.json")
 
@@ -70,7 +72,7 @@ def test_costs_are_scored_for_all_and_trained_on_unless_declined(tmp_path):
         run = fit(cell, tmp_path)
         models.append(run.train({}))
         truth, predicted = run.data.y[run.test], models[-1].predict(run.data.X[run.test])
-        assert run.score(models[-1])[0]["test_cost"][-1] == matrix[truth, predicted].mean()
+        assert score(run, models[-1]).curve["test_cost"][-1] == matrix[truth, predicted].mean()
     assert_array_equal(models[0].costs, matrix)
     assert models[1].costs is None
 
@@ -80,7 +82,7 @@ def test_the_weight_on_corrupted_rows_is_sammes_own(tmp_path):
     model = run.train({})
     weights = np.exp(model.estimator_weights_[0] * (model.predict(run.X) != run.y))
     expected = 100 * weights[run.corrupted].sum() / weights.sum()
-    assert run.score(model)[0]["corrupted_weight_pct"] == pytest.approx([expected])
+    assert score(run, model).curve["corrupted_weight_pct"] == pytest.approx([expected])
 
 
 def test_curves_keep_round_numbers_and_the_last():
@@ -90,7 +92,7 @@ def test_curves_keep_round_numbers_and_the_last():
 
 def test_the_store_retrains_for_new_libraries_and_for_a_cut_file(tmp_path):
     (cell,) = cells()
-    result = run_job(Job(cell, load("wine").hash(), "cpu", tmp_path, None), threads=1)
+    result = run_job(Job(cell, entry("wine"), load("wine").hash(), "cpu", tmp_path), 1).result
     Store(tmp_path).save(result)
     store, upgraded = Store(tmp_path), cell.model_copy(update={"libraries": {"numpy": "9"}})
     assert store.has(cell, result.key, "cpu")
@@ -103,20 +105,63 @@ def test_the_store_retrains_for_new_libraries_and_for_a_cut_file(tmp_path):
 
 def test_a_result_of_format_1_opens_whole_and_a_later_one_is_refused(tmp_path):
     content = json.loads(STORED.read_text())
-    assert read(STORED).model_dump(mode="json") == content
-    (tmp_path / "later.json").write_text(json.dumps(content | {"format": 2}))
-    with pytest.raises(UserError, match="format 2"):
+    assert read(STORED).model_dump(mode="json") == content | {"details": {}}
+    (tmp_path / "later.json").write_text(json.dumps(content | {"format": 3}))
+    with pytest.raises(UserError, match="format 3"):
         read(tmp_path / "later.json")
 
 
 @pytest.mark.parametrize(
-    ("jobs", "device", "most", "shared"),
+    ("jobs", "device", "most", "gpus", "layout", "together"),
     [
-        (99, "cpu", None, (16, 1)),
-        (3, "cpu", None, (3, 5)),
-        (99, "cpu", 64, (16, 1)),
-        (99, "cuda", None, (4, 4)),
+        (99, "cpu", None, 0, (16, [], 1), 1),
+        (3, "cpu", None, 0, (3, [], 5), 1),
+        (99, "cpu", 64, 0, (16, [], 1), 1),
+        (99, "cuda", None, 1, (0, ["0"], 16), 4),
+        (4, "cuda", None, 2, (0, ["0", "1"], 8), 2),
+        (99, "cuda", 1, 2, (0, ["0"], 16), 1),
     ],
 )
-def test_workers_times_threads_fit_the_cores(jobs, device, most, shared):
-    assert share_cores([SimpleNamespace(device=device)] * jobs, most, cores=16) == shared
+def test_slots_share_out_cores_and_gpus(jobs, device, most, gpus, layout, together, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    groups = group([Job(cells()[0], entry("wine"), "", device, Path())] * jobs, most, gpus)
+    assert (len(groups[0]), sum(map(len, groups))) == (together, jobs)
+    assert lay_out(groups, most, 16, gpus) == layout
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_cells_in_threads_share_their_first_network_and_score_as_alone(device, tmp_path):
+    boosters = ["class-weighted", "sample-weighted", "plain-ensemble"]
+    planned = cells(datasets=["digits"], boosters=boosters, rounds=2, shared={"epochs": 3})
+    jobs = [Job(c, entry("digits"), load("digits").hash(), device, tmp_path / "a") for c in planned]
+    together = [done.result for done in run_jobs(jobs, threads=3)]
+    assert len(list(tmp_path.rglob("*.pt"))) == 1 + 3
+    assert len({result.curve["test_error_pct"][0] for result in together}) == 1
+    # Each is charged for the network, whichever of them trained it.
+    first = [result.curve["fit_seconds"][0] for result in together]
+    assert min(first) > 0
+    alone = run_job(replace(jobs[0], checkpoints=tmp_path / "b"), 1).result
+    slack = 0 if device == "cpu" else 3
+    assert alone.curve["test_error_pct"] == pytest.approx(
+        together[0].curve["test_error_pct"], abs=slack
+    )
+
+
+def test_a_networks_details_follow_their_definitions(tmp_path):
+    (cell,) = cells(datasets=["digits"], boosters={"class-weighted": {"epochs": 2}}, rounds=2)
+    run = fit(cell, tmp_path)
+    curve, _, details = score(run, model := run.train({}))
+    X, truth = run.data.X[run.test], run.data.y[run.test]
+    p, alone = model.predict_proba(X), [n.predict_proba(model.encode(X)) for n in model.estimators_]
+    top5 = 100 * (1 - metrics.top_k_accuracy_score(truth, p, k=5))
+    worst = 100 * (1 - metrics.recall_score(truth, p.argmax(axis=1), average=None).min())
+    assert (curve["top5_error_pct"][1], curve["worst_tenth_error_pct"][1]) == pytest.approx(
+        (top5, worst)
+    )
+    precision = metrics.average_precision_score(truth, alone[1], average=None)
+    assert details["network_precision"][1] == pytest.approx(precision, abs=1e-3)
+    differ = 100 * np.mean(alone[0].argmax(axis=1) != alone[1].argmax(axis=1))
+    assert details["disagreement_pct"] == pytest.approx([differ], abs=1e-3)
+    below = np.interp(0, details["margins"][1], range(101))
+    assert below == pytest.approx(curve["train_error_pct"][1], abs=1)
+    assert len(details["epoch_loss"]) == 4

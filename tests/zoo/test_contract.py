@@ -1,18 +1,18 @@
 """What every booster owes its users."""
 
-import pickle
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn.base import clone
-from sklearn.datasets import load_iris, make_classification
+from sklearn.datasets import load_iris
 from sklearn.utils.estimator_checks import check_estimator
 
 import boostzoo
+from boostbench import contract, plugins
 from boostzoo import (
     SAMME,
     AdaBoostMH,
@@ -53,7 +53,9 @@ def exceptions(model):
 
 
 def test_every_exported_booster_is_under_contract():
-    assert {type(model).__name__ for model in TREES + NETWORKS} == set(boostzoo.__all__)
+    assert {type(model).__name__ for model in TREES + NETWORKS} == set(boostzoo.__all__) - {
+        "ImageFiles"
+    }
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
@@ -66,23 +68,13 @@ def test_scikit_learn_checks(model):
     assert [(c["check_name"], c["exception"]) for c in checks if c["status"] == "failed"] == []
 
 
-def test_staged_methods_end_at_the_plain_ones_and_agree(model):
-    X, y = IRIS
-    model.fit(X, y)
-    for method in ("predict", "predict_proba", "decision_function"):
-        stages = list(getattr(model, f"staged_{method}")(X))
-        assert len(stages) == len(model.history_) == len(model.estimators_)
-        assert_array_equal(stages[-1], getattr(model, method)(X))
-    for labels, p in zip(model.staged_predict(X), model.staged_predict_proba(X), strict=True):
-        assert_array_equal(labels, p.argmax(axis=1))
-    first = next(model.staged_decision_function(X))
-    assert not np.array_equal(first, list(model.staged_decision_function(X))[-1])
-
-
-def test_a_prediction_does_not_depend_on_the_other_rows(model):
-    X, y = IRIS
-    together = model.fit(X, y).predict_proba(X[::-10])[::-1]
-    assert_allclose(together, [model.predict_proba([row])[0] for row in X[9::10]], atol=1e-5)
+@pytest.mark.parametrize("check", contract.CHECKS, ids=lambda check: check.__name__)
+@pytest.mark.parametrize("booster", [*plugins.registered(), "sklearn.ensemble.BaggingClassifier"])
+def test_the_contract(booster, check):
+    model = contract.under_test(booster)
+    if reason := plugins.lacking(model):
+        pytest.skip(reason)
+    check(model)
 
 
 def test_a_separable_problem_gives_finite_votes(model):
@@ -148,22 +140,12 @@ def test_rows_of_no_weight_change_nothing(model):
     assert_array_equal(model.fit(X, np.where(weights, y, 0), weights).predict_proba(X), expected)
 
 
-def test_weights_decide_between_rows_that_look_alike(model):
-    X, y = np.repeat([[0.0], [1.0]], 100, axis=0), np.tile([0, 1], 100)
-    for favoured in (0, 1):
-        weights = np.where(y == (X[:, 0] + favoured) % 2, 9, 1)
-        assert model.fit(X, y, weights).predict([[0], [1]]).tolist() == [favoured, 1 - favoured]
-
-
-def test_a_fit_pickled_between_rounds_goes_on_to_the_same_model(model):
-    X, y = make_classification(200, 8, n_informative=5, n_classes=3, random_state=0)
-    expected = clone(model).fit(X, y).predict_proba(X)
-    rounds = model.fit_rounds(X, y)
-    assert next(rounds) == 1
-    assert model.row_weights().sum() == pytest.approx(1)
-    loaded = pickle.loads(pickle.dumps(model))
-    assert list(loaded.fit_rounds(X, y, resume=True)) == list(range(2, model.n_estimators + 1))
-    assert_allclose(loaded.predict_proba(X), expected, rtol=0, atol=0)
+def test_rounds_can_be_picked(model):
+    stages = list(model.fit(*IRIS).staged_predict_proba(IRIS[0]))
+    picked = model.staged_predict_proba(IRIS[0], [1, len(stages)])
+    assert_array_equal(list(picked), [stages[0], stages[-1]])
+    with pytest.raises(ValueError, match="rounds must rise"):
+        next(model.staged_predict(IRIS[0], [len(stages) + 1]))
 
 
 def test_a_bad_parameter_is_named(model):

@@ -5,18 +5,24 @@ from torch.nn.functional import pad
 
 
 def augment(
-    images: torch.Tensor, shift: int, mirror: bool, generator: torch.Generator
+    images: torch.Tensor, shift: int, mirror: bool, cutout: int, generator: torch.Generator
 ) -> torch.Tensor:
-    """Move each of (rows, channels, height, width) by up to `shift` pixels, and mirror half."""
+    """Move (rows, channels, height, width) by up to `shift`, mirror half, and blank a square."""
     n, channels, height, width = images.shape
+    ys, xs = (torch.arange(size, device=images.device) for size in (height, width))
 
     def draw(choices: int) -> torch.Tensor:
         return torch.randint(choices, (n, 1), generator=generator, device=images.device)
 
-    ys = draw(2 * shift + 1) + torch.arange(height, device=images.device)
-    xs = draw(2 * shift + 1) + torch.arange(width, device=images.device)
+    if shift:
+        padded = pad(images, (shift,) * 4, mode="replicate")
+        from_y, from_x = draw(2 * shift + 1) + ys, draw(2 * shift + 1) + xs
+        rows = padded.gather(2, from_y[:, None, :, None].expand(-1, channels, -1, padded.shape[3]))
+        images = rows.gather(3, from_x[:, None, None, :].expand(-1, channels, height, -1))
     if mirror:
-        xs = torch.where(draw(2).bool(), xs.flip(1), xs)
-    padded = pad(images, (shift,) * 4, mode="replicate")
-    rows = padded.gather(2, ys.view(n, 1, height, 1).expand(-1, channels, -1, padded.shape[3]))
-    return rows.gather(3, xs.view(n, 1, 1, width).expand(-1, channels, height, -1))
+        images = torch.where(draw(2).bool()[..., None, None], images.flip(3), images)
+    if cutout:
+        y, x = ys - draw(height) + cutout // 2, xs - draw(width) + cutout // 2
+        inside_y, inside_x = (y >= 0) & (y < cutout), (x >= 0) & (x < cutout)
+        images = images.masked_fill(inside_y[:, None, :, None] & inside_x[:, None, None, :], 0)
+    return images

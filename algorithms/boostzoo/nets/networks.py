@@ -1,55 +1,53 @@
-"""The built-in networks. A factory takes the shape of one input and the number of classes."""
+"""From a network's name to its factory."""
 
-import math
-from collections.abc import Callable
+from functools import partial
+from pkgutil import resolve_name
 
 from torch import nn
 
-Factory = Callable[[tuple[int, ...], int], nn.Module]
+from boostzoo.nets import borrowed
+from boostzoo.nets.densenet import densenet
+from boostzoo.nets.layers import Factory
+from boostzoo.nets.resnet import resnet
+from boostzoo.nets.small import cnn, mlp
+
+NETWORKS: dict[str, Factory] = {
+    "mlp": mlp,
+    "cnn": cnn,
+    "resnet56": partial(resnet, width=16, blocks=9),
+    "wide": partial(resnet, width=96, blocks=2),
+    "densenet-bc-12": partial(densenet, growth=12, blocks=16),
+}
+# Where layers are known to branch on nothing and to take any memory layout.
+_PLAIN = (
+    "torch.nn.",
+    "boostzoo.",
+    "torchvision.models.resnet",
+    "timm.models.resnet",
+    "timm.layers",
+)
 
 
-def mlp(shape: tuple[int, ...], n_classes: int) -> nn.Module:
-    """Two hidden layers, of 512 and 256 units."""
-    return _initialised(
-        nn.Flatten(),
-        nn.Linear(math.prod(shape), 512),
-        nn.ReLU(inplace=True),
-        nn.Linear(512, 256),
-        nn.ReLU(inplace=True),
-        nn.Linear(256, n_classes),
+def factory(choice: str | Factory) -> Factory:
+    if not isinstance(choice, str):
+        return choice
+    if choice in NETWORKS:
+        return NETWORKS[choice]
+    if choice.startswith("timm/"):
+        borrowed.check_timm(choice.removeprefix("timm/"))
+        return partial(borrowed.from_timm, name=choice.removeprefix("timm/"))
+    if ":" in choice:
+        try:
+            return resolve_name(choice)
+        except (ImportError, AttributeError) as error:
+            raise ValueError(f"estimator {choice!r} could not be imported: {error}") from None
+    if (name := choice.removeprefix("torchvision/")) in borrowed.torchvision_names():
+        return partial(borrowed.from_torchvision, name=name)
+    raise ValueError(
+        f"Unknown estimator {choice!r}. Use {', '.join(NETWORKS)}, a torchvision classifier such "
+        "as resnet50, timm/NAME, or module:function."
     )
 
 
-def cnn(shape: tuple[int, ...], n_classes: int) -> nn.Module:
-    """Three convolutions, of 16, 32 and 64 channels, for small images."""
-    if len(shape) != 3:
-        raise ValueError(
-            f"The cnn needs images, but each row of X has shape {shape}. Pass X as "
-            "(rows, channels, height, width), or use estimator='mlp'."
-        )
-
-    def block(before: int, after: int) -> list[nn.Module]:
-        convolution = nn.Conv2d(before, after, 3, padding=1, bias=False)
-        return [convolution, nn.BatchNorm2d(after), nn.ReLU(inplace=True)]
-
-    side = min(3, *(math.ceil(size / 4) for size in shape[1:]))
-    return _initialised(
-        *block(shape[0], 16),
-        nn.MaxPool2d(2, ceil_mode=True),
-        *block(16, 32),
-        nn.MaxPool2d(2, ceil_mode=True),
-        *block(32, 64),
-        nn.AdaptiveAvgPool2d(side),
-        nn.Flatten(),
-        nn.Linear(64 * side * side, n_classes),
-    )
-
-
-def _initialised(*layers: nn.Module) -> nn.Module:
-    for layer in layers[:-1]:
-        if isinstance(layer, nn.Linear | nn.Conv2d):
-            nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
-    return nn.Sequential(*layers)
-
-
-NETWORKS: dict[str, Factory] = {"mlp": mlp, "cnn": cnn}
+def is_plain(module: nn.Module) -> bool:
+    return all(type(layer).__module__.startswith(_PLAIN) for layer in module.modules())

@@ -1,115 +1,127 @@
-"""The one trainer. The data moves to the device once, and a batch is a slice of it."""
+"""The one training loop."""
 
-import copy
-import math
-from collections.abc import Iterator
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import nn
-from torch.nn.functional import cross_entropy
+from torch.nn.parallel import DistributedDataParallel
 
-from boostzoo.nets.augment import augment
-from boostzoo.nets.devices import borrowed_torch, mixed_precision, pick_device
-from boostzoo.nets.networks import Factory
+from boostzoo.nets import graphs
+from boostzoo.nets.checkpoints import Checkpoint
+from boostzoo.nets.devices import borrowed_torch, mixed_precision, seed_torch, turn
+from boostzoo.nets.feeds import Feed, Inputs
+from boostzoo.nets.losses import Objective
+from boostzoo.nets.recipe import Recipe
 
-_VALUES_AT_ONCE = 1 << 20  # inputs handled in one go: few enough to stay in a CPU's cache
-_WARM_UP = 0.15  # of the steps; the rate rises over these, then falls to zero
 _MAX_GRADIENT = 5.0  # late rounds put most of the weight on a few rows, which would derail SGD
 
+OnEpoch = Callable[[list[float]], None]  # given the mean loss of every epoch so far
 
-@dataclass(frozen=True)
-class Recipe:
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    weight_decay: float
-    shift: int
-    mirror: bool
+
+class Trained(NamedTuple):
+    module: nn.Module
+    losses: list[float]
+    seconds: float  # of training, in this process or an earlier one
 
 
 @dataclass(frozen=True)
-class Network:
-    """A trained network. It rests on the CPU, so that it loads on any machine."""
+class Lesson:
+    """All that decides what one network learns, and how it gets there."""
 
     module: nn.Module
-    device: str  # where it would like to run
+    X: Inputs
+    objective: Objective
+    recipe: Recipe
+    seed: int
+    device: str
     threads: int
+    plain: bool  # the network runs the same kernels for every batch, in any memory layout
+    compile: bool
+    checkpoint: Path | None
 
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        device = pick_device("cpu" if self.device == "cpu" else "auto")
-        module = self.module if device == "cpu" else copy.deepcopy(self.module).to(device)
-        parts = torch.from_numpy(X).split(max(1, _VALUES_AT_ONCE // 4 // X[0].size))
-        with borrowed_torch(self.threads, device), torch.inference_mode():
-            logits = torch.cat([module(part.to(device)).cpu() for part in parts])
-            return logits.double().softmax(dim=1).numpy()
+    @property
+    def layout(self) -> torch.memory_format:
+        """A user's network may call view(), which channels-last tensors do not allow."""
+        last = self.plain and len(self.X.shape) == 4
+        return torch.channels_last if last else torch.contiguous_format
 
-    def add_to(self, scores: np.ndarray, X: np.ndarray, vote: float) -> None:
-        scores += vote * self.predict_proba(X)
+    def train(self, on_epoch: OnEpoch, rank: int = 0) -> Trained:
+        """Go on from the checkpoint, if there is one. Each epoch has a seed of its own."""
+        recipe, device, checkpoint = self.recipe, self.device, Checkpoint(self.checkpoint)
+        state = checkpoint.load() or {"losses": [], "seconds": 0.0}
+        losses, started = state["losses"], time.perf_counter() - state["seconds"]
+        self.module.to(memory_format=self.layout)  # type: ignore[call-overload]
+        if losses:
+            self.module.load_state_dict(state["module"])
+        if len(losses) == recipe.epochs:
+            return Trained(self.module.eval(), losses, state["seconds"])
 
-
-class Trainer:
-    """Trains new networks on fixed rows, each time with new weights on the rows' losses."""
-
-    def __init__(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        n_classes: int,
-        recipe: Recipe,
-        device: str,
-        threads: int,
-    ) -> None:
-        if (recipe.shift or recipe.mirror) and X.ndim != 4:
-            raise ValueError("shift and mirror need images: (rows, channels, height, width).")
-        self.device = pick_device(device)
-        self.X, self.y = torch.from_numpy(X).to(self.device), torch.from_numpy(y).to(self.device)
-        self.n_classes, self.recipe, self.threads = n_classes, recipe, threads
-
-    def train(self, factory: Factory, weights: np.ndarray, seed: int) -> Network:
-        recipe, device = self.recipe, self.device
-        row_weights = torch.tensor(weights / weights.mean(), dtype=torch.float32, device=device)
         with borrowed_torch(self.threads, device):
-            torch.default_generator.manual_seed(seed)
-            if device == "cuda":
-                torch.cuda.manual_seed(seed)
-            module = factory(tuple(self.X.shape[1:]), self.n_classes).to(device).train()
-            # A user's network may call view(), which channels-last tensors do not allow.
-            if isinstance(module, nn.Sequential):
-                module = module.to(memory_format=torch.channels_last)
-            parameters = list(module.parameters())
-            optimiser = torch.optim.SGD(
-                parameters, momentum=0.9, weight_decay=recipe.weight_decay, fused=True
-            )
-            steps = recipe.epochs * math.ceil(len(self.X) / recipe.batch_size)
-            for step, (rows, X) in enumerate(self._batches(seed)):
-                done = (step + 0.5) / steps
-                rate = recipe.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-                optimiser.param_groups[0]["lr"] = rate
-                with mixed_precision(device):
-                    losses = cross_entropy(module(X), self.y[rows], reduction="none")
-                (losses * row_weights[rows]).mean().backward()
-                nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT, foreach=True)
-                optimiser.step()
-                optimiser.zero_grad()
-        if not all(parameter.isfinite().all() for parameter in parameters):
-            raise ValueError(f"Training diverged at learning_rate={recipe.learning_rate}.")
-        return Network(module.cpu().eval(), device, self.threads)
+            with turn(device):
+                feed = Feed(self.X, recipe, device, self.threads)
+                step, optimiser, rate, total = self._set_up(state.get("optimiser"))
+            for epoch in range(len(losses), recipe.epochs):
+                random = np.random.default_rng([self.seed, epoch])
+                order = np.resize(random.permutation(len(self.X)), recipe.batches(len(self.X)))
+                seed = int(random.integers(1 << 62)) + rank
+                batches = feed.epoch(order[:, rank :: recipe.n_devices].copy(), seed)
+                with turn(device):
+                    seed_torch(seed, device)
+                    total.zero_()
+                for done in range(len(order)):
+                    with turn(device):
+                        rate.fill_(recipe.rate(epoch + (done + 0.5) / len(order)))
+                        step(*next(batches))
+                with turn(device):
+                    batches.close()
+                    losses.append(total.item() / len(order))
+                    if not np.isfinite(losses[-1]):
+                        raise ValueError(f"Training diverged at a rate of {recipe.learning_rate}.")
+                    last = len(losses) == recipe.epochs
+                    state |= {"seconds": time.perf_counter() - started}
+                    state |= {"module": self.module.state_dict()}
+                    state |= {"optimiser": None if last else optimiser.state_dict()}
+                    if rank == 0:
+                        checkpoint.save(state, last)
+                on_epoch(losses)
+            with turn(device):
+                del step  # frees the graph, which must not happen while another is captured
+                return Trained(self.module.cpu().eval(), losses, state["seconds"])
 
-    def _batches(self, seed: int) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
-        """Every epoch's batches, as row numbers and inputs."""
-        recipe, n = self.recipe, len(self.X)
-        generator = torch.Generator(self.device).manual_seed(seed)
-        room = _VALUES_AT_ONCE * (64 if self.device == "cuda" else 1)
-        at_once = max(1, room // (recipe.batch_size * self.X[0].numel()))
-        for _ in range(recipe.epochs):
-            order = torch.randperm(n, generator=generator, device=self.device)
-            # Nearly equal sizes: a last batch of one row would break batch normalisation.
-            batches = order.tensor_split(math.ceil(n / recipe.batch_size))
-            for start in range(0, len(batches), at_once):
-                group = batches[start : start + at_once]
-                X = self.X.index_select(0, torch.cat(group))
-                if recipe.shift or recipe.mirror:
-                    X = augment(X, recipe.shift, recipe.mirror, generator)
-                yield from zip(group, X.split([len(rows) for rows in group]), strict=True)
+    def _set_up(
+        self, saved: dict[str, Any] | None
+    ) -> tuple[Callable[..., None], torch.optim.SGD, torch.Tensor, torch.Tensor]:
+        """One step of SGD, its optimiser, and the tensors for its rate and its summed loss."""
+        recipe, device = self.recipe, self.device
+        network: Any = self.module.to(device).train()
+        parameters = [p for p in network.parameters() if p.requires_grad]
+        optimiser = torch.optim.SGD(
+            parameters, momentum=0.9, weight_decay=recipe.weight_decay, fused=True
+        )
+        if saved:
+            optimiser.load_state_dict(saved)
+        rate, total = torch.zeros((), device=device), torch.zeros((), device=device)
+        optimiser.param_groups[0]["lr"] = rate
+        loss_of = self.objective.on(device, recipe.label_smoothing)
+        if recipe.n_devices > 1:
+            network = DistributedDataParallel(network, find_unused_parameters=not self.plain)
+        if self.compile:
+            network = torch.compile(network, dynamic=False)
+
+        def step(X: torch.Tensor, rows: torch.Tensor) -> None:
+            with mixed_precision(device):
+                logits = network(X.contiguous(memory_format=self.layout))
+            loss = loss_of(logits, rows)
+            loss.backward()
+            nn.utils.clip_grad_norm_(parameters, _MAX_GRADIENT, foreach=True)
+            optimiser.step()
+            optimiser.zero_grad()
+            total.add_(loss.detach())
+
+        graphed = device in graphs.DEVICES and self.plain and recipe.n_devices == 1
+        return graphs.replayed(step) if graphed else step, optimiser, rate, total

@@ -47,10 +47,17 @@ class Source(Model):
     files: list[Remote] = []
     shape: Shape | None = None
     numbered: bool = False  # a family of generated problems, each with test rows of its own
+    path: str | None = None  # for data that cannot be downloaded: where it is expected,
+    how_to_get: str = ""  # and what to say if it is not there
+
+    # The plan fills these in.
+    local: list[Path] = []  # the training rows and, if there are any, the test rows
+    stamp: str = ""  # changes with their content
+    folds: int | None = None  # that the source prescribes
 
     @property
     def has_test_rows(self) -> bool:
-        return self.numbered or bool(self.shape and self.shape.test)
+        return self.numbered or len(self.local) > 1 or bool(self.shape and self.shape.test)
 
 
 def paths() -> dict[str, Path]:

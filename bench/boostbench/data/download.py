@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 from threading import Thread
@@ -20,7 +21,7 @@ RETRIES = 2
 CONNECT_SECONDS, READ_SECONDS = 4, 15
 OPENML_SECONDS = 40
 
-_USE_A_MIRROR = (
+USE_A_MIRROR = (
     "With no access to the internet, set BOOSTBENCH_MIRROR to a folder or URL that holds "
     "{path} and a SHA256SUMS file listing it (see docs/data.md)."
 )
@@ -28,7 +29,7 @@ _USE_A_MIRROR = (
 
 def fetch(remote: Remote) -> tuple[Path, str]:
     """The file in the cache, and its SHA-256. A damaged copy is fetched again."""
-    path = cache_folder() / "downloads" / remote.path
+    path = cached(remote.path)
     receipt = path.with_name(path.name + ".sha256")
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_name(path.name + ".lock")):
@@ -42,8 +43,27 @@ def fetch(remote: Remote) -> tuple[Path, str]:
         return path, receipt.read_text()
 
 
+def cached(path: str) -> Path:
+    return cache_folder() / "downloads" / path
+
+
 def forget(remote: Remote) -> None:
-    (cache_folder() / "downloads" / remote.path).unlink(missing_ok=True)
+    cached(remote.path).unlink(missing_ok=True)
+
+
+def mirrored() -> dict[Path, str]:
+    """The mirror's files, if there is a mirror, with their SHA-256."""
+    if not (mirror := os.environ.get("BOOSTBENCH_MIRROR")):
+        return {}
+    with tempfile.TemporaryDirectory() as folder:
+        listing = Path(folder) / "SHA256SUMS"
+        _download(f"{_root(mirror)}/SHA256SUMS", listing, None, progress=False)
+        lines = (line.split(maxsplit=1) for line in listing.read_text("utf-8-sig").splitlines())
+        return {Path(line[1].lstrip("*")): line[0] for line in lines if len(line) == 2}
+
+
+def _root(mirror: str) -> str:
+    return mirror.removeprefix("file://").rstrip("/")
 
 
 def _sha256(path: Path) -> str:
@@ -52,26 +72,22 @@ def _sha256(path: Path) -> str:
 
 def _from_host(remote: Remote, path: Path) -> None:
     try:
-        url, md5 = (remote.url, None) if remote.url else _ask_openml(remote.openml)
-        md5 = remote.md5 or md5
+        url, md5 = remote.url or "", remote.md5
+        if remote.openml:
+            about = ask_openml(lambda api: api.datasets.get_dataset(remote.openml, False))
+            url, md5 = about.url, md5 or about.md5_checksum
         _download(url, path, md5 and f"md5:{md5}")
     except (OSError, ValueError) as error:
         origin = remote.url or f"OpenML data set {remote.openml}"
-        advice = _USE_A_MIRROR.format(path=remote.path)
+        advice = USE_A_MIRROR.format(path=remote.path)
         raise UserError(f"Could not download {origin}: {error}\n{advice}") from None
 
 
 def _from_mirror(mirror: str, remote: Remote, path: Path) -> None:
-    root = mirror.removeprefix("file://").rstrip("/")
     try:
-        with tempfile.TemporaryDirectory() as folder:
-            listing = Path(folder) / "SHA256SUMS"
-            _download(f"{root}/SHA256SUMS", listing, None, progress=False)
-            lines = (line.split(maxsplit=1) for line in listing.read_text("utf-8-sig").splitlines())
-            sums = {Path(line[1].lstrip("*")): line[0] for line in lines if len(line) == 2}
-        if Path(remote.path) not in sums:
+        if not (checksum := mirrored().get(Path(remote.path))):
             raise ValueError("its SHA256SUMS does not list that file")
-        _download(f"{root}/{remote.path}", path, sums[Path(remote.path)])
+        _download(f"{_root(mirror)}/{remote.path}", path, checksum)
     except (OSError, ValueError) as error:
         raise UserError(
             f"Could not get {remote.path} from BOOSTBENCH_MIRROR={mirror}: {error}"
@@ -101,22 +117,21 @@ def _copy(source: str, target: str, *_: Any) -> None:
     shutil.copyfile(Path(source).expanduser(), target)
 
 
-def _ask_openml(number: Any) -> tuple[str, str | None]:
-    """Where OpenML keeps a data set, and its MD5. Its client sets no timeout, hence the thread."""
+def ask_openml(question: Callable[[Any], Any]) -> Any:
+    """Call `question` with OpenML's client. That sets no timeout, hence the thread."""
     import openml
 
     answer: Future[Any] = Future()
 
     def ask() -> None:
         try:
-            answer.set_result(openml.datasets.get_dataset(number, download_data=False))
+            answer.set_result(question(openml))
         except Exception as error:
             answer.set_exception(OSError(error))
 
     openml.config.set_retry_policy("human", RETRIES + 1)
     Thread(target=ask, daemon=True).start()
     try:
-        description = answer.result(OPENML_SECONDS)
+        return answer.result(OPENML_SECONDS)
     except TimeoutError:
         raise OSError(f"no answer in {OPENML_SECONDS} s") from None
-    return description.url, description.md5_checksum

@@ -1,28 +1,71 @@
-"""A catalogue name to a checked data set."""
+"""A source to a checked data set. What took time to parse is cached."""
 
-import io
+import csv
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from pickle import UnpicklingError
+from tarfile import TarError
 from typing import Any
 from zipfile import BadZipFile
 
-import numpy as np
+import joblib
+from python_calamine import CalamineError
 
-from boostbench.data import catalogue, download, generated, readers
+from boostbench.data import (
+    array_files,
+    catalogue,
+    cifar,
+    download,
+    generated,
+    image_folders,
+    limits,
+    open_ml,
+    readers,
+    table_files,
+    tables,
+)
 from boostbench.data.catalogue import Source
 from boostbench.data.dataset import Dataset
 from boostbench.data.facts import shape_of
-from boostbench.files import cache_folder, digest, write_atomically
+from boostbench.data.own import Reading
+from boostbench.files import cache_folder, digest
 from boostbench.problems import UserError, unknown
+from boostzoo.atomic import atomic
 
-READERS: dict[str, Callable[..., Any]] = {
+_BAD_FILE = ValueError, TypeError, LookupError, OSError, EOFError, UserError
+_BAD_FORMAT = BadZipFile, CalamineError, TarError, UnpicklingError, csv.Error
+_LIBSVM_LINE = re.compile(rb"\s*[-+\d.]+(\s+\d+:\S+)+\s*(#.*)?$")
+_CODE = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+
+
+def _own_file(paths: list[Path], **options: Any) -> Dataset:
+    suffix = paths[0].suffix.lower()
+    with paths[0].open("rb") as file:
+        if _LIBSVM_LINE.match(file.readline(1 << 20)):  # that format has no suffix of its own
+            suffix = ".libsvm"
+    if suffix in array_files.READERS:
+        return array_files.read(paths, suffix)
+    for path in paths:
+        if path.suffix.lower() not in table_files.READERS:
+            known = ", ".join([*table_files.READERS, *array_files.READERS])
+            raise ValueError(f"The kind of {path.name} is not known. These are: {known}.")
+    return tables.read(paths, Reading(**options))
+
+
+READERS: dict[str, Callable[..., Any]] = {  # each gives a data set, or its rows and labels
     "table": readers.table,
     "table-and-labels": readers.table_and_labels,
-    "libsvm": readers.libsvm,
+    "libsvm": lambda files: array_files.read(files, ".libsvm"),
     "arff": readers.arff,
     "mnist": readers.mnist,
+    "cifar": cifar.read,
     "scikit-learn": readers.scikit_learn,
+    "images": image_folders.read,
+    "file": _own_file,
+    "openml": open_ml.read,
 }
 GENERATORS: dict[str, Callable[..., Any]] = {
     "hypercube": generated.hypercube,
@@ -30,8 +73,9 @@ GENERATORS: dict[str, Callable[..., Any]] = {
 }
 
 
-def load(name: str) -> Dataset:
-    return _load(name, catalogue.entry(name).model_dump_json())
+def load(name: str, source: Source | None = None) -> Dataset:
+    """By default, from the catalogue."""
+    return _load(name, (source or catalogue.entry(name)).model_dump_json())
 
 
 @lru_cache(maxsize=1)
@@ -39,39 +83,49 @@ def _load(name: str, entry: str) -> Dataset:
     source = Source.model_validate_json(entry)
     if source.reader in GENERATORS:
         number = int(name.partition(":")[2] or 0)
-        return _checked(name, source, *GENERATORS[source.reader](number, **source.options))
+        return _checked(
+            name, source, Dataset.of(*GENERATORS[source.reader](number, **source.options))
+        )
+    if source.reader == "parsed":
+        return joblib.load(source.local[0], mmap_mode="r")
     if source.reader not in READERS:
         raise UserError(f"{name}: {unknown('reader', source.reader, READERS | GENERATORS)}")
     fetched = [download.fetch(remote) for remote in source.files]
-    if not fetched:
+    if not fetched and not source.local:
         return _parse(name, source, [])
-    code = [Path(file).read_text("utf-8") for file in (__file__, readers.__file__)]
-    parsed = cache_folder() / "parsed" / f"{digest(entry, code, [sha for _, sha in fetched])}.npz"
-    try:
-        with parsed.open("rb") as file, np.load(file) as arrays:
-            return Dataset(arrays["X"], arrays["y"], arrays["classes"], int(arrays["n_train"]))
-    except (OSError, BadZipFile, EOFError):
-        data, buffer = _parse(name, source, [path for path, _ in fetched]), io.BytesIO()
-        np.savez(buffer, **vars(data))
-        write_atomically(parsed, buffer.getvalue())
-        return data
+    # An edited file replaces its earlier parse, so the cache does not grow with every edit.
+    origin = digest(source.model_dump(mode="json", exclude={"stamp"}))
+    version = digest(source.stamp, _CODE, [sha for _, sha in fetched])
+    parsed = cache_folder() / "parsed" / f"{origin}-{version}.joblib"
+    with suppress(Exception):  # absent or damaged
+        return joblib.load(parsed, mmap_mode="r")  # mapped, so that all workers share one copy
+    data = _parse(name, source, source.local or [path for path, _ in fetched])
+    for old in parsed.parent.glob(f"{origin}-*"):
+        old.unlink(missing_ok=True)
+    with atomic(parsed) as file:
+        joblib.dump(data, file)
+    return joblib.load(parsed, mmap_mode="r")
 
 
 def _parse(name: str, source: Source, files: list[Path]) -> Dataset:
     try:
-        X, y = READERS[source.reader](files, **source.options)
-        fixed = source.shape if source.has_test_rows else None
-        return _checked(name, source, X, y, fixed.train if fixed else len(y))
-    except (ValueError, TypeError, OSError, UserError) as error:
+        data = READERS[source.reader](files, **source.options)
+        if not isinstance(data, Dataset):
+            data = Dataset.of(data[0], data[1])
+        if source.shape and source.shape.test and not source.local:
+            data = Dataset(data.X, data.y, data.classes, source.shape.train)
+        limits.within(len(data.classes), limits.MAX_CLASSES, "classes")
+        if len(data.classes) < 2:
+            raise ValueError(f"Every row has the class {data.classes.tolist()[0]!r}.")
+        return _checked(name, source, data)
+    except (*_BAD_FILE, *_BAD_FORMAT) as error:
         # A login page served in place of the data must not stay in the cache for good.
         for remote in source.files:
             download.forget(remote)
-        raise UserError(f"{name} could not be read: {error}") from None
+        raise UserError(f"{name} could not be read: {str(error).strip()}") from None
 
 
-def _checked(name: str, source: Source, X: np.ndarray, y: np.ndarray, n_train: int) -> Dataset:
-    classes, y = np.unique(y, return_inverse=True)
-    data = Dataset(X, y, classes.astype(str), n_train)
-    if source.shape and shape_of(data) != source.shape:
+def _checked(name: str, source: Source, data: Dataset) -> Dataset:
+    if source.shape and shape_of(data) != source.shape and not source.local:
         raise UserError(f"the catalogue gives {name} {source.shape}, but it has {shape_of(data)}.")
     return data

@@ -1,4 +1,4 @@
-"""One reader per file format. Each returns all rows and labels, training rows first."""
+"""Readers for the catalogue's files. Each returns all rows and labels, training rows first."""
 
 import gzip
 import tempfile
@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from arff import loads as parse_arff
-from sklearn import datasets
 
 Rows = tuple[np.ndarray, np.ndarray]
 
@@ -37,11 +36,6 @@ def table_and_labels(files: list[Path]) -> Rows:
     return X, np.concatenate([np.loadtxt(file, dtype=int) for file in files[1::2]])
 
 
-def libsvm(files: list[Path]) -> Rows:
-    parts = datasets.load_svmlight_files(files)
-    return np.vstack([X.toarray() for X in parts[::2]]), np.concatenate(parts[1::2]).astype(int)
-
-
 def arff(files: list[Path]) -> Rows:
     """Numeric columns, then the label."""
     frame = pd.concat(pd.DataFrame(parse_arff(file.read_text("utf-8"))["data"]) for file in files)
@@ -62,6 +56,8 @@ def mnist(files: list[Path]) -> Rows:
 
 
 def scikit_learn(files: list[Path], name: str) -> Rows:
+    from sklearn import datasets
+
     bunch = getattr(datasets, f"load_{name}")()
     X = bunch.images[:, None] if "images" in bunch else bunch.data
     return X, np.asarray(bunch.target_names)[bunch.target]

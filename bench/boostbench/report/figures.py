@@ -17,29 +17,29 @@ from boostbench.report.style import finish, log_scale, panels
 from boostbench.report.summary import ALL, MANY
 
 ERROR = "test error (%)"
-_GUIDE: dict[str, Any] = {"color": "#777777", "linestyle": ":"}
+GUIDE: dict[str, Any] = {"color": "#777777", "linestyle": ":"}
 
 
 def error_by_round(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture:
     figure, parts = _by_dataset(curves, "round", ERROR)
     for ax, rows in parts:
-        _lines(ax, rows, "test_error_pct", looks)
+        lines(ax, rows, "test_error_pct", looks)
     caption = f"Mean test error by round, {condition}."
-    return finish(figure, f"error-by-round-{_slug(condition)}", caption, looks)
+    return finish(figure, f"error-by-round-{slug(condition)}", caption, looks)
 
 
 def corrupted_weight(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture:
     figure, parts = _by_dataset(curves, "round", "corrupted weight (%)")
     for ax, rows in parts:
-        _lines(ax, rows, "corrupted_weight_pct", looks)
-        ax.axhline(100 * rows["noise"].mean(), **_GUIDE)
+        lines(ax, rows, "corrupted_weight_pct", looks)
+        ax.axhline(100 * rows["noise"].mean(), **GUIDE)
         ax.set_ylim(0, 100)
     caption = (
         f"The share of each booster's weight that is on rows with a changed label, {condition}. "
         "Above the dotted line, a booster attends to wrong labels more than to right ones."
     )
-    legend = looks | {"share of the rows": _GUIDE}
-    return finish(figure, f"corrupted-weight-{_slug(condition)}", caption, legend)
+    legend = looks | {"share of the rows": GUIDE}
+    return finish(figure, f"corrupted-weight-{slug(condition)}", caption, legend)
 
 
 def gradient_norm(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture:
@@ -47,16 +47,16 @@ def gradient_norm(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture
     looks = {name: look for name, look in looks.items() if name in set(curves["booster"])}
     figure, parts = _by_dataset(curves, "round", "gradient norm")
     for ax, rows in parts:
-        _lines(ax, rows, "gradient_norm", looks)
+        lines(ax, rows, "gradient_norm", looks)
         dashed = {name: {"color": look["color"], "linestyle": "--"} for name, look in looks.items()}
-        _lines(ax, rows, "gradient_bound", dashed)
+        lines(ax, rows, "gradient_bound", dashed)
         log_scale(ax, "y")
     caption = (
         f"sm-boost's gradient norm, {condition}, beside the bound on its least value so far: "
         "the square root of 2/T, over the least edge so far."
     )
     legend = looks | {"bound": {"color": "#777777", "linestyle": "--"}}
-    return finish(figure, f"gradient-norm-{_slug(condition)}", caption, legend)
+    return finish(figure, f"gradient-norm-{slug(condition)}", caption, legend)
 
 
 def error_by_time(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture:
@@ -67,7 +67,7 @@ def error_by_time(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture
             ax.plot(line["fit_seconds"], line["test_error_pct"], markevery=[-1], **looks[name])
         log_scale(ax, "x")
     caption = f"Test error against fit time, {condition}. Selection from a grid is not counted."
-    return finish(figure, f"error-by-time-{_slug(condition)}", caption, looks)
+    return finish(figure, f"error-by-time-{slug(condition)}", caption, looks)
 
 
 def error_by_noise(finals: pd.DataFrame, kind: str, looks: Looks) -> Picture:
@@ -91,11 +91,11 @@ def head_to_head(ranking: Ranking, condition: str, looks: Looks) -> Picture:
     figure, axes = panels(titles, "", f"{ours}, {ERROR}")
     for ax, rival in zip(axes, rivals, strict=True):
         ax.scatter(scores[rival], scores[ours], s=12, alpha=0.7, linewidths=0, **looks[rival])
-        ax.axline((0, 0), slope=1, **_GUIDE)
+        ax.axline((0, 0), slope=1, **GUIDE)
         limits = 0, 1.05 * scores.max().max() or 1
         ax.set(xlabel=f"{rival}, {ERROR}", xlim=limits, ylim=limits, aspect=1)
     caption = f"A point per data set, {condition}. Below the line, {ours} has the lower error."
-    return finish(figure, f"head-to-head-{_slug(condition)}", caption, {})
+    return finish(figure, f"head-to-head-{slug(condition)}", caption, {})
 
 
 def critical_differences(rankings: dict[str, Ranking], looks: Looks) -> Picture:
@@ -133,7 +133,7 @@ def _by_dataset(
     return figure, zip(axes, groups.values(), strict=True)
 
 
-def _lines(ax: Axes, rows: pd.DataFrame, column: str, looks: Looks) -> None:
+def lines(ax: Axes, rows: pd.DataFrame, column: str, looks: Looks) -> None:
     """Each booster's mean of `column` by round."""
     for name, line in rows.groupby(["booster", "round"])[column].mean().groupby("booster"):
         ax.plot(line.index.get_level_values("round"), line, markevery=[-1], **looks[name])
@@ -143,5 +143,5 @@ def _lines(ax: Axes, rows: pd.DataFrame, column: str, looks: Looks) -> None:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
 
 
-def _slug(condition: str) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", condition)
+def slug(text: str) -> str:
+    return re.sub(r"[\W_]+", "-", text)

@@ -14,6 +14,7 @@ from boostbench.study import Study
 _CURVE_COLUMNS = [
     *("dataset", "booster", "noise", "seed", "round", "test_error_pct", "train_error_pct"),
     *("test_cost", "fit_seconds", "condition", "fold", "rounds_fitted", "device"),
+    *("top5_error_pct", "worst_tenth_error_pct"),
 ]
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": "$<$", ">": "$>$", "†": r"$^\dagger$", "–": "--", "[": "{[}", "]": "{]}"}
@@ -39,7 +40,9 @@ def render(study: Study) -> dict[str, str | bytes]:
     frames = {
         "errors.csv": study.curves.filter(_CURVE_COLUMNS),
         "summary.csv": report.errors.drop(columns="last"),
-        "costs.csv": None if report.costs is None else report.costs.drop(columns="last"),
+        "costs.csv": None
+        if report.costs is None
+        else report.costs.drop(columns=["last", "published_pct"]),
     }
     for name, frame in frames.items():
         if frame is not None:

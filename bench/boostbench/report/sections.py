@@ -11,6 +11,7 @@ from boostbench.palette import looks
 from boostbench.report import figures, findings
 from boostbench.report.blocks import Picture, Section, Table, Value
 from boostbench.report.compare import ALPHA, Ranking, pairs_within_datasets
+from boostbench.report.networks import Networks
 from boostbench.report.summary import MANY, pooled, round_table, summarise
 from boostbench.study import Study
 
@@ -57,14 +58,15 @@ class Report:
             said[:0] = [findings.cheapest(c, ranking) for c, ranking in by_cost.items()]
         if published := findings.against_published(self.errors):
             said.append(published)
-        if missing := len(study.plan.cells) - len(study.done):
-            said.append(f"{missing} of {len(study.plan.cells)} cells have no result.")
+        if missing := len(study.missing):
+            said.append(f"{missing} of {missing + len(study.done)} cells have no result.")
         return said
 
     def sections(self) -> list[Section]:
         curves, noisy = self.study.curves, [c for c in self.featured if c != "clean"]
         sections = {
             "Test error": self._error_tables(),
+            "Without a result": self._absent(),
             "Test cost": self._cost_tables(),
             "Ranks and paired tests": self._across_datasets() + self._within_datasets(),
             "Error by round": self._draw(figures.error_by_round, self.featured),
@@ -74,6 +76,9 @@ class Report:
             if "corrupted_weight_pct" in curves
             else [],
             "Gradient norm": self._draw(figures.gradient_norm, self.featured[-1:], "gradient_norm"),
+            "Networks": []
+            if self.many
+            else Networks(self.study, self.featured, self.looks).blocks(),
             "The data": self._data(),
             "Settings": self._settings(),
         }
@@ -109,6 +114,12 @@ class Report:
         if self.errors["published_pct"].notna().any() and not self.many:
             blocks.append(_SOURCES)
         return blocks + self._tables(self.errors, "test_error_pct", "Test error in %")
+
+    def _absent(self) -> list[Any]:
+        rows = [
+            list(map(Value, pair)) for pair in (self.study.left_out | self.study.missing).items()
+        ]
+        return [Table("What was skipped or failed", ["what", "why"], rows, left=2)] if rows else []
 
     def _cost_tables(self) -> list[Any]:
         if self.costs is None:
@@ -183,7 +194,10 @@ class Report:
         ]
         header = ["data", "credit", "train", "test", "features", "classes"]
         caption = "Data sets. One with no test rows is split anew for each seed"
-        return [*warnings, Table(caption, header, rows, left=2)]
+        notes = [
+            f"{name}: {' '.join(f.notes)}" for name, f in facts.items() if f.notes and not self.many
+        ]
+        return [*warnings, *notes, Table(caption, header, rows, left=2)]
 
     def _settings(self) -> list[Any]:
         study, chosen = self.study, defaultdict(list)

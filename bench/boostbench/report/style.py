@@ -23,12 +23,13 @@ RC: Any = {
     "grid.color": "#e8e8e8",
     "axes.axisbelow": True,
     "lines.markersize": 5,
+    "text.parse_math": False,  # names stay text
     "pdf.fonttype": 42,  # journals refuse Type 3
 }
 
 
-def panels(titles: Sequence[str], x: str, y: str) -> tuple[Figure, list[Axes]]:
-    columns = min(len(titles), 3 if len(titles) in (5, 6, 9) else 4)
+def panels(titles: Sequence[str], x: str, y: str, columns: int = 0) -> tuple[Figure, list[Axes]]:
+    columns = columns or min(len(titles), 3 if len(titles) in (5, 6, 9) else 4)
     rows, (width, height) = math.ceil(len(titles) / columns), (2.8, 2.5)
     size = (max(6.5, width * columns), max(3.4, height * rows + 0.4))
     figure = Figure(size, layout="constrained")

@@ -1,5 +1,6 @@
 """Means over seeds, with their uncertainty, and the tables that show them."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from boostbench.study import GROUP, Study
 
 MANY = 12  # data sets; beyond this, tables and figures show their mean
 ALL = "mean of all"
-DIGITS = {"test_error_pct": 2, "test_cost": 3}
+DIGITS = defaultdict(lambda: 2, test_cost=3)
 
 
 def table_rounds(rounds: int) -> list[int]:
@@ -41,7 +42,7 @@ def summarise(study: Study, metric: str) -> pd.DataFrame:
         low, high = _wilson(summary["mean"] / 100, summary["dataset"].map(tested))
         below = np.hypot(below, summary["mean"] - 100 * low)
         above = np.hypot(above, 100 * high - summary["mean"]).clip(upper=100 - summary["mean"])
-        summary = _with_published(study, summary)
+    summary = _with_published(study, summary, metric)
     return summary.assign(low=(summary["mean"] - below).clip(lower=0), high=summary["mean"] + above)
 
 
@@ -79,19 +80,20 @@ def final_table(study: Study, summary: pd.DataFrame, metric: str) -> Table:
 def round_table(study: Study, summary: pd.DataFrame, metric: str, caption: str) -> Table:
     """One condition's rows of `summary`, by data set and round, with intervals."""
     digits, rows = DIGITS[metric], []
+    boosters = [name for name in study.boosters if name in set(summary["booster"])]
     order = {name: position for position, name in enumerate(summary["dataset"].unique())}
     groups = summary.groupby(["dataset", "round"])
     for (dataset, round_), group in sorted(groups, key=lambda g: (order[g[0][0]], g[0][1])):
         values, least = {}, round(group["mean"].min(), digits)
         for row in group.itertuples():
-            detail = f"({row.low:.{digits}f}–{row.high:.{digits}f})"
+            detail = f"({row.low:.{digits}f}–{row.high:.{digits}f})" * (row.high > row.low)
             if pd.notna(published := getattr(row, "published_pct", None)):
                 detail += f" [{published:g}]"
             best = round(row.mean, digits) == least and len(group) > 1
             values[row.booster] = Value(f"{row.mean:.{digits}f}" + "†" * row.short, best, detail)
-        cells = [values.get(name, Value("")) for name in study.boosters]
+        cells = [values.get(name, Value("")) for name in boosters]
         rows.append([Value(dataset), Value(str(round_)), *cells])
-    return Table(caption, ["data", "T", *(heading(study, b) for b in study.boosters)], rows, left=1)
+    return Table(caption, ["data", "T", *(heading(study, b) for b in boosters)], rows, left=1)
 
 
 def heading(study: Study, booster: str) -> str:
@@ -114,21 +116,24 @@ def _rows_tested(outcomes: str, fold: tuple[int, int] | None) -> int:
     return len(outcomes) - (0 if fold else outcomes.count("-"))
 
 
-def _with_published(study: Study, summary: pd.DataFrame) -> pd.DataFrame:
+def _with_published(study: Study, summary: pd.DataFrame, metric: str) -> pd.DataFrame:
     published = pd.read_csv(Path(__file__).with_name("published.csv"), keep_default_na=False)
+    standard = [name for name, facts in study.facts.items() if facts.standard]
+    published = published[(published.pop("metric") == metric) & published["dataset"].isin(standard)]
     rates = {
         name: noise.rate
         for name, noise in study.conditions.items()
         if noise.kind == "symmetric" and not noise.between
     }
-    # The studies had no costs. A booster left out of this table matches no published row.
-    networks = {
-        name: str(cell.params.get("estimator", ""))
-        for name, cell in study.boosters.items()
-        if name == cell.booster and cell.costs is None
-    }
+    # The studies had no costs. A booster under a name of its own is taken to differ from theirs.
+    like = {}
+    for name, cell in study.boosters.items():
+        network = str(cell.params.get("estimator", ""))
+        if name in (cell.booster, f"{cell.booster}-{network}") and cell.costs is None:
+            like[name] = f"{cell.booster}/{network}"
+    published["like"] = published.pop("booster") + "/" + published.pop("network")
     keyed = summary.assign(
         noise=summary["condition"].map(rates).astype(float),
-        network=summary["booster"].map(lambda name: networks.get(name, "none")),
+        like=summary["booster"].map(lambda name: like.get(name, "")),
     )
-    return keyed.merge(published, how="left").drop(columns=["noise", "network"])
+    return keyed.merge(published, how="left").drop(columns=["noise", "like"])

@@ -1,5 +1,6 @@
 """The machine and the checkout that a result comes from."""
 
+import ctypes
 import os
 import platform
 import re
@@ -9,12 +10,15 @@ from functools import cache
 from pathlib import Path
 
 
-def choose_device(asked: str) -> str:
-    if asked != "auto":
-        return asked
-    from boostzoo.nets.devices import pick_device
+@cache
+def count_gpus() -> int:
+    try:
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:  # no driver, and so no need to wait for torch to import
+        return 0
+    import torch
 
-    return pick_device(asked)
+    return torch.cuda.device_count()
 
 
 @cache

@@ -1,26 +1,27 @@
-"""Train one cell and score it. The booster sees the training rows only."""
+"""Train one cell. The booster sees the training rows only."""
 
 import pickle
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from boostbench import plugins
 from boostbench.data.dataset import Dataset
 from boostbench.files import write_atomically
 from boostbench.plan import Cell
-from boostbench.plugins import booster_class
 from boostbench.run.rounds import recorded
 from boostbench.run.selection import candidates, validation_splits
 from boostzoo.base import NoBetterThanChance
 from boostzoo.costs import cost_matrix
 
 CHECKPOINT_SECONDS = 20.0
+
+Curves = dict[str, dict[int, float]]  # by metric, the value at each step
 
 
 def costs_of(cell: Cell, classes: Any) -> np.ndarray:
@@ -34,6 +35,10 @@ def costs_of(cell: Cell, classes: Any) -> np.ndarray:
     return cost_matrix(costs, np.asarray(classes))
 
 
+def epoch_losses(model: Any) -> list[float]:
+    return [loss for network in model.estimators_ for loss in getattr(network, "losses", ())]
+
+
 @dataclass
 class Progress:
     """All that a killed cell needs to go on."""
@@ -45,23 +50,34 @@ class Progress:
 
 
 class Fit:
-    def __init__(self, cell: Cell, data: Dataset, device: str, threads: int, checkpoint: Path):
+    """`networks` is the folder of the networks' checkpoints, and `show` gets the curves so far."""
+
+    def __init__(
+        self,
+        cell: Cell,
+        data: Dataset,
+        device: str,
+        threads: int,
+        checkpoint: Path,
+        networks: Path | None = None,
+        show: Callable[[Curves], Any] = len,
+    ) -> None:
         self.cell, self.data, self.device, self.threads = cell, data, device, threads
-        train, self.test = data.split(cell.seed, cell.fold)
-        self.X = data.X[train]
-        self.y, self.noise_rate = cell.noise.apply(data.y[train], len(data.classes), cell.seed)
-        self.corrupted = self.y != data.y[train]
+        self.rows, self.test = data.split(cell.seed, cell.fold)
+        self.X, truth = data.X[self.rows], data.y[self.rows]
+        self.y, self.noise_rate = cell.noise.apply(truth, len(data.classes), cell.seed)
+        self.corrupted = self.y != truth
         self.costs = costs_of(cell, data.classes)
-        self.checkpoint, self._next_save = checkpoint, time.monotonic() + CHECKPOINT_SECONDS
+        self.checkpoint, self.networks, self.show = checkpoint, networks, show
+        self._next_save = self._next_show = time.monotonic() + CHECKPOINT_SECONDS
+        self._shown: Curves = {}
         self.progress = pickle.loads(checkpoint.read_bytes()) if checkpoint.exists() else Progress()
 
-    def make(self, y: np.ndarray, **params: Any) -> Any:
-        model = booster_class(self.cell.booster)(**self.cell.params | params)
+    def make(self, y: np.ndarray, params: dict[str, Any], rounds: int) -> Any:
+        model = plugins.build(self.cell.booster, self.cell.params | params, rounds)
         if self.cell.costs is not None and "costs" in model.get_params().keys() - self.cell.params:
             model.set_params(costs=self.costs[np.ix_(np.unique(y), np.unique(y))])
-        return model.set_params(
-            random_state=self.cell.seed, n_jobs=self.threads, device=self.device
-        )
+        return self._placed(model.set_params(random_state=self.cell.seed))
 
     def select(self) -> dict[str, Any]:
         """The candidate with the least validation cost. Its labels are as noisy as the rest."""
@@ -72,7 +88,7 @@ class Fit:
         for params in candidates(cell.grid, cell.selection, cell.seed)[len(progress.selection) :]:
             started, costs = time.perf_counter(), []
             for fit, score in validation_splits(self.y, cell.selection, cell.seed):
-                model = self.make(self.y[fit], **params, n_estimators=rounds)
+                model = self.make(self.y[fit], params, rounds)
                 try:
                     predicted = model.fit(self.X[fit], self.y[fit]).predict(self.X[score])
                     costs.append(self.costs[self.y[score], predicted])
@@ -84,54 +100,62 @@ class Fit:
         return min(progress.selection, key=lambda tried: tried["loss"])["params"]
 
     def train(self, params: dict[str, Any]) -> Any:
-        progress, keep = self.progress, set(recorded(self.cell.rounds))
-        resume = progress.model is not None
-        model = progress.model = progress.model if resume else self.make(self.y, **params)
-        model.set_params(n_jobs=self.threads)
-        seconds, shares = (
-            progress.by_round["fit_seconds"],
-            progress.by_round["corrupted_weight_pct"],
-        )
-        started = time.perf_counter()
-        for done in model.fit_rounds(self.X, self.y, resume=resume):
-            seconds.append(time.perf_counter() - started + (seconds[-1] if seconds else 0))
-            if self.corrupted.any():
-                due = done in keep or model.stop_reason_
-                shares.append(
-                    100 * model.row_weights()[self.corrupted].sum() if due else shares[-1]
-                )
-            self._save_if_due()
-            started = time.perf_counter()
+        cell, progress, keep = self.cell, self.progress, set(recorded(self.cell.rounds))
+        resume, extras = progress.model is not None, {}
+        model = self._placed(progress.model) if resume else self.make(self.y, params, cell.rounds)
+        progress.model, noisy = model, self.corrupted.any()
+        if cell.networks:
+            held_out = np.arange(len(self.y))[::-1] < self.data.n_held_out
+            extras = {
+                "held_out": held_out if held_out.any() else None,
+                "on_epoch": self._show_epochs,
+            }
+        seconds, shares = (progress.by_round[n] for n in ("fit_seconds", "corrupted_weight_pct"))
+
+        def clock() -> float:
+            """A network that another cell trained counts at what it cost that cell."""
+            return time.perf_counter() + getattr(model, "seconds_saved_", 0)
+
+        started = clock()
+        for done in model.fit_rounds(self.X, self.y, resume=resume, **extras):
+            seconds.append(clock() - started + (seconds[-1] if seconds else 0))
+            due = noisy and (done in keep or model.stop_reason_)
+            if due and (weights := model.row_weights()) is not None:
+                shares.append(100 * weights[self.corrupted].sum())
+            elif shares:
+                shares.append(shares[-1])
+            if done < cell.rounds and not model.stop_reason_ and self._save_if_due():
+                self._show_rounds(model)
+            started = clock()
         return model
 
-    def score(self, model: Any) -> tuple[dict[str, list[float]], str]:
-        """The curve, and a character per row that could be tested: 0 right, 1 wrong, - untested."""
-        rounds, truth = recorded(len(model.history_)), self.data.y[self.test]
-        curve: dict[str, list[float]] = defaultdict(list, round=list(rounds))
-        for predicted in _at(rounds, model.staged_predict(self.X)):
-            curve["train_error_pct"].append(100 * np.mean(predicted != self.y))
-        for predicted in _at(rounds, model.staged_predict(self.data.X[self.test])):
-            curve["test_error_pct"].append(100 * np.mean(predicted != truth))
-            if self.cell.costs is not None:
-                curve["test_cost"].append(self.costs[truth, predicted].mean())
-        for name, value in model.history_[0].items():
-            if isinstance(value, Real):
-                curve[name] = [model.history_[n - 1][name] for n in rounds]
-        for name, values in self.progress.by_round.items():
-            if values:
-                curve[name] = [values[n - 1] for n in rounds]
-        outcomes = np.full(len(self.data.y), "-")
-        outcomes[self.test] = np.where(predicted == truth, "0", "1")
-        return curve, "".join(outcomes[self.data.n_train * self.data.has_test_rows :])
+    def _placed(self, model: Any) -> Any:
+        if self.cell.networks:
+            model.set_params(checkpoints=self.networks)
+        return model.set_params(n_jobs=self.threads, device=self.device)
 
-    def _save_if_due(self) -> None:
-        if (started := time.monotonic()) >= self._next_save:
-            write_atomically(self.checkpoint, pickle.dumps(self.progress))
-            # Large models are saved less often, so that saving stays a small part of the time.
-            took = time.monotonic() - started
-            self._next_save = started + CHECKPOINT_SECONDS * max(1, took)
+    def _show_epochs(self, losses: list[float]) -> None:
+        if time.monotonic() >= self._next_show:
+            self._next_show = time.monotonic() + CHECKPOINT_SECONDS
+            every = epoch_losses(self.progress.model) + losses
+            self._shown["epoch_loss"] = dict(enumerate(every, start=1))
+            self.show(self._shown)
 
+    def _show_rounds(self, model: Any) -> None:
+        """For the eye only: nothing that the booster does depends on it."""
+        errors = self._shown.setdefault("test_error_pct", {})
+        rounds = [
+            n for n in recorded(self.cell.rounds) if n <= len(model.history_) and n not in errors
+        ]
+        stages = model.staged_predict(self.data.X[self.test], rounds)
+        for done, predicted in zip(rounds, stages, strict=True):
+            errors[done] = 100 * float(np.mean(predicted != self.data.y[self.test]))
+        self.show(self._shown)
 
-def _at(rounds: list[int], stages: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
-    keep = set(rounds)
-    return (stage for done, stage in enumerate(stages, start=1) if done in keep)
+    def _save_if_due(self) -> bool:
+        if (started := time.monotonic()) < self._next_save:
+            return False
+        write_atomically(self.checkpoint, pickle.dumps(self.progress))
+        # Large models are saved less often, so that saving stays a small part of the time.
+        self._next_save = started + CHECKPOINT_SECONDS * max(1, time.monotonic() - started)
+        return True

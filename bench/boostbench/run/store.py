@@ -1,6 +1,7 @@
 """The result store: a JSON file per result. MLflow and the report are views of it."""
 
 import json
+import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,7 @@ from boostbench.plan import Cell
 from boostbench.problems import UserError
 from boostbench.schema import Model
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Environment(Model):
@@ -27,7 +28,7 @@ class Environment(Model):
 class Result(Model):
     """docs/results.md describes each field."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     key: str
     cell: dict[str, Any]  # as planned then; a plain record, so that it outlives changes to `Cell`
     data_hash: str
@@ -40,14 +41,24 @@ class Result(Model):
     stop_reason: str | None
     curve: dict[str, list[float]]
     outcomes: str
+    details: dict[str, Any] = {}  # new in format 2
 
     @property
     def id(self) -> str:
-        return f"{self.key}-{self.environment.device}-{digest(self.environment.libraries)[:8]}"
+        return result_id(self.key, self.environment.device, self.environment.libraries)
 
     @property
     def fit_seconds(self) -> float:
         return self.curve["fit_seconds"][-1]
+
+
+def result_id(key: str, device: str, libraries: dict[str, str]) -> str:
+    return f"{key}-{device}-{digest(libraries)[:8]}"
+
+
+def model_path(folder: Path, cell: Cell, key: str) -> Path:
+    words = re.sub(r"[^\w.-]+", "-", cell.title.replace("%", "pct"))
+    return folder / "models" / f"{words[:200]}-{key[:8]}.pickle"
 
 
 class Store:
@@ -94,5 +105,5 @@ def read(path: Path) -> Result | None:
             return None
         raise UserError(
             f"{path} has result format {json.loads(content).get('format')}, or was edited. This "
-            f"release reads format {FORMAT}. Upgrade boostbench, or delete the file to retrain."
+            f"release reads formats up to {FORMAT}. Upgrade it, or delete the file to retrain."
         ) from None

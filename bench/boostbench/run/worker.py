@@ -3,34 +3,44 @@
 import json
 import multiprocessing
 import os
+import pickle
 import platform
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from boostbench import plugins
+from boostbench.data.catalogue import Source
+from boostbench.data.dataset import Dataset
 from boostbench.data.loading import load
-from boostbench.files import digest
+from boostbench.files import digest, write_atomically
+from boostbench.fingerprint import fingerprint, inputs
 from boostbench.plan import Cell
-from boostbench.plugins import booster_class
 from boostbench.problems import UserError
 from boostbench.run.environment import hardware
 from boostbench.run.fit import Fit
+from boostbench.run.scoring import score
 from boostbench.run.store import Environment, Result
 
 
 @dataclass(frozen=True)
 class Job:
     cell: Cell
+    source: Source
     data_hash: str
     device: str
     checkpoints: Path
-    git_commit: str | None
+    git_commit: str | None = None
+    keep_model: bool = False
 
     @property
     def key(self) -> str:
@@ -40,9 +50,35 @@ class Job:
     def checkpoint(self) -> Path:
         return self.checkpoints / f"{digest(self.key, self.device, self.cell.libraries)}.pickle"
 
+    @property
+    def curves(self) -> Path:
+        """Where a long cell leaves its curves so far."""
+        return self.checkpoint.with_suffix(".json")
 
-def start_worker(threads: int) -> None:
-    """Keep to this worker's share of the cores, and never outlive the command."""
+
+class Done(NamedTuple):
+    result: Result
+    model: bytes | None
+
+
+class Failed(NamedTuple):
+    """Text, since not every exception survives pickling."""
+
+    reason: str
+
+    @classmethod
+    def by(cls, error: BaseException) -> "Failed":
+        return cls(
+            str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+        )
+
+
+def start_worker(threads: int, folder: Path, gpus: str | None) -> None:
+    """Keep to this worker's share of the machine, and never outlive the command."""
+    os.chdir(folder)
+    if gpus is not None:
+        os.environ["CUDA_VISIBLE_DEVICES"] = gpus
+    os.environ["OMP_NUM_THREADS"] = str(threads)  # for the libraries that load later
     threadpool_limits(threads)
 
     def follow_parent() -> None:
@@ -54,18 +90,44 @@ def start_worker(threads: int) -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def run_job(job: Job, threads: int) -> Result:
-    cell, data = job.cell, load(job.cell.dataset)
-    if data.hash() != job.data_hash:
-        raise UserError(f"{cell.dataset} has changed since it was fetched. Run `dvc repro -f`.")
-    _warm_up(cell.booster, job.device, data.X.dtype)
-    fit = Fit(cell, data, job.device, threads, job.checkpoint)
+def warm_up(job: Job) -> int:
+    """Import and compile, so that no cell's time includes that. Gives this process's id."""
+    with suppress(Exception):  # if it matters, the real fit will raise it too
+        _fit_a_toy(job.cell.booster, job.device, _data(job).X.dtype)
+    return os.getpid()
+
+
+def run_jobs(jobs: list[Job], threads: int) -> list[Done | Failed]:
+    """Several jobs run as threads, which is how they share a GPU."""
+
+    def attempt(job: Job) -> Done | Failed:
+        try:
+            return run_job(job, max(1, threads // len(jobs)))
+        except (Exception, SystemExit) as error:
+            return Failed.by(error)
+
+    if len(jobs) == 1:
+        return [attempt(jobs[0])]
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        return list(pool.map(attempt, jobs))
+
+
+def run_job(job: Job, threads: int) -> Done:
+    cell, data = job.cell, _data(job)
+    given = [cell.params, cell.grid]
+    code, libraries = fingerprint(plugins.booster_class(cell.booster), given)
+    if (code, libraries) != (cell.code, cell.libraries):
+        other = ", ".join(f"{k} {v}" for k, v in libraries.items() - cell.libraries.items())
+        raise UserError(f"The worker has {other or 'other code'}, which is not what was planned.")
+    networks = job.checkpoints / "networks" / digest(inputs(given)[0], libraries)
+
+    def show(curves: Any) -> None:
+        write_atomically(job.curves, json.dumps(curves))
+
+    fit = Fit(cell, data, job.device, threads, job.checkpoint, networks, show)
     model = fit.train(fit.select())
-    curve, outcomes = fit.score(model)
-    params = model.get_params(deep=False)
-    if getattr(model, "max_depth_", None):
-        params["fitted_depth"] = model.max_depth_
-    return Result(
+    scores = score(fit, model)
+    result = Result(
         key=job.key,
         cell=cell.model_dump(mode="json"),
         data_hash=job.data_hash,
@@ -74,24 +136,56 @@ def run_job(job: Job, threads: int) -> Result:
             hardware=hardware(job.device),
             threads=threads,
             python=platform.python_version(),
-            libraries=cell.libraries,
+            libraries=libraries,
             git_commit=job.git_commit,
         ),
         finished=time.time(),
-        params=json.loads(json.dumps(params, default=np.ndarray.tolist)),
+        params=_params(model),
         noise_rate=fit.noise_rate,
         selection=fit.progress.selection,
         selection_seconds=fit.progress.selection_seconds,
         stop_reason=model.stop_reason_,
-        curve=curve,
-        outcomes=outcomes,
+        **scores._asdict(),
     )
+    return Done(result, _for_users(model, data) if job.keep_model else None)
+
+
+_checked: dict[int, str] = {}  # the hash of the data set last loaded, by its id
+
+
+def _data(job: Job) -> Dataset:
+    data = load(job.cell.dataset, job.source)
+    if _checked.get(id(data)) != job.data_hash:
+        if data.hash() != job.data_hash:
+            raise UserError(f"{job.cell.dataset} has changed since it was fetched. Run again.")
+        _checked[id(data)] = job.data_hash
+    return data
+
+
+def _params(model: Any) -> dict[str, Any]:
+    params = model.get_params(deep=False) | getattr(model, "chosen_", {})
+    if type(model).__name__ == "AnyClassifier":
+        params = model.model_.get_params(deep=False)
+    if getattr(model, "max_depth_", None):
+        params["fitted_depth"] = model.max_depth_
+    params.pop("checkpoints", None)
+    text = json.dumps(params, default=lambda v: v.tolist() if hasattr(v, "tolist") else repr(v))
+    return json.loads(text, parse_constant=str)
+
+
+def _for_users(model: Any, data: Dataset) -> bytes:
+    """The model, made to predict the data's own labels from the data's own columns."""
+    model.classes_ = data.classes[model.classes_]
+    if data.columns:
+        model.feature_names_in_ = np.array(list(data.columns), object)
+        kinds = enumerate(data.columns.values())
+        model.categories_ = {position: pd.Index(known) for position, known in kinds if known}
+    model.set_params(n_jobs=None, **{"checkpoints": None} if hasattr(model, "checkpoints") else {})
+    return pickle.dumps(model)
 
 
 @cache
-def _warm_up(booster: str, device: str, dtype: np.dtype) -> None:
-    """Import and compile on a toy problem, so that no cell's fit time includes that."""
+def _fit_a_toy(booster: str, device: str, dtype: np.dtype) -> None:
     X = np.random.default_rng(0).integers(0, 10, (40, 2)).astype(dtype)
-    with suppress(Exception):  # if it matters, the real fit will raise it too
-        model = booster_class(booster)(n_estimators=1, n_jobs=1, device=device)
-        model.fit(X, X[:, 0] > 4).predict(X)
+    model = plugins.build(booster, {}, 1).set_params(n_jobs=1, device=device)
+    model.fit(X, X[:, 0] > 4).predict(X)

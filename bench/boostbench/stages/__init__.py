@@ -7,39 +7,48 @@ from pydantic import TypeAdapter
 from boostbench.config import Params
 from boostbench.console import console
 from boostbench.data.facts import Facts
-from boostbench.files import write_atomically
+from boostbench.files import workspace, write_atomically
 from boostbench.plan import Plan, make_plan
+from boostbench.problems import UserError, unknown
 from boostbench.schema import read_yaml
 
 _FACTS = TypeAdapter(dict[str, Facts])
 
 
-def run_stage(stage: str) -> None:
+def run_stage(stage: str, profile: str | None = None) -> None:
     """One DVC stage. Stages talk through files in `results/<profile>/`.
 
     Each is a new process, so it imports only what it needs.
     """
     params = read_yaml(Params, Path("params.yaml"))
-    folder = Path("results", params.profile)
-    plan_file, data_file = folder / "plan.json", folder / "data.json"
+    if (profile := profile or params.profile) not in params.profiles:
+        raise UserError(unknown("profile", profile, params.profiles))
+    local = Path("results", profile)
+    plan_file, data_file = local / "plan.json", local / "data.json"
     if stage == "plan":
-        source = f"params.yaml: profiles.{params.profile}."
-        plan = make_plan(params.profile, params.profiles[params.profile], source)
+        plan = make_plan(profile, params.profiles[profile], f"params.yaml: profiles.{profile}.")
         write_atomically(plan_file, plan.model_dump_json())
-        console.print(f"Profile {plan.profile}: {len(plan.cells):,} cells.")
-        return
+        return show_plan(plan)
     plan = Plan.model_validate_json(plan_file.read_bytes())
     if stage == "fetch":
         from boostbench.stages.fetch import fetch
 
-        write_atomically(data_file, _FACTS.dump_json(fetch(plan), indent=1))
-        return
+        return write_atomically(data_file, _FACTS.dump_json(fetch(plan), indent=1))
     facts = _FACTS.validate_json(data_file.read_bytes())
+    # Results must outlast a temporary copy of the workspace.
+    folder = local if workspace() == Path.cwd() else workspace() / local
     if stage == "run":
         from boostbench.stages.run import run
 
-        run(plan, facts, folder, params.jobs)
+        (local / "cells").mkdir(exist_ok=True)
+        run(plan, facts, folder, params.jobs, params.scheduler)
     else:
-        from boostbench.stages.publish import publish
+        from boostbench.stages.publish import publish, write_for_dvc
 
-        publish(plan, facts, folder)
+        write_for_dvc(publish(plan, facts, folder), local.parent)
+
+
+def show_plan(plan: Plan) -> None:
+    console.print(f"Profile {plan.profile}: {len(plan.cells):,} cells.")
+    for name, reason in (plan.skipped | plan.broken).items():
+        console.print(f"Skipping {name}. {reason}")

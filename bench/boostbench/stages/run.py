@@ -1,82 +1,128 @@
 """Stage 3: training."""
 
-from collections.abc import Callable
+import json
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
 
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from boostbench.console import console
 from boostbench.data.facts import Facts
-from boostbench.plan import Cell, Plan
+from boostbench.files import write_atomically
+from boostbench.plan import Plan
 from boostbench.problems import UserError
-from boostbench.run.environment import choose_device, git_commit
-from boostbench.run.pool import running
-from boostbench.run.store import Result, Store
-from boostbench.run.worker import Job
+from boostbench.run.environment import git_commit
+from boostbench.run.estimate import announce, work
+from boostbench.run.live import Live
+from boostbench.run.machine import Local
+from boostbench.run.store import Store, model_path
+from boostbench.run.worker import Done, Failed, Job
 from boostbench.stages.publish import publish
+from boostbench.study import FAILURES, wanted
 
 
-def run(plan: Plan, facts: dict[str, Facts], folder: Path, most_workers: int | None) -> None:
+def run(
+    plan: Plan, facts: dict[str, Facts], folder: Path, workers: int | None, scheduler: str | None
+) -> None:
     """Train the cells that have no result yet. If some fail, publish the rest and then raise."""
-    store, jobs, commit = Store(folder / "cells"), {}, git_commit()
-    for cell in plan.cells:
-        device = choose_device(cell.device)
-        job = Job(cell, facts[cell.dataset].hash, device, folder / "checkpoints", commit)
-        if not store.has(cell, job.key, device):
+    executor, store, cells = (
+        _executor(workers, scheduler),
+        Store(folder / "cells"),
+        wanted(plan, facts),
+    )
+    jobs, commit = {}, git_commit()
+    for cell in cells:
+        device = ("cuda" if executor.gpus() else "cpu") if cell.device == "auto" else cell.device
+        data = plan.sources[cell.dataset], facts[cell.dataset].hash
+        job = Job(
+            cell, *data, device, (folder / "checkpoints").absolute(), commit, plan.keep_models
+        )
+        unkept = plan.keep_models and not model_path(folder, cell, job.key).exists()
+        if unkept or not store.has(cell, job.key, device):
             jobs[job.key] = job
-    console.print(f"{len(jobs):,} of {len(plan.cells):,} cells to train.")
-    if not jobs:
-        return
-    if any(job.device == "cuda" for job in jobs.values()) and choose_device("auto") != "cuda":
+    console.print(f"{len(jobs):,} of {len(cells):,} cells to train.")
+    if any(job.device == "cuda" for job in jobs.values()) and not executor.gpus():
         raise UserError("The device is 'cuda', but torch finds no GPU. Use 'auto' or 'cpu'.")
+    (folder / FAILURES).unlink(missing_ok=True)
 
-    def size(job: Job) -> int:
-        shape = facts[job.cell.dataset].shape
-        networks = 1000 if "torch" in job.cell.libraries else 1
-        return shape.train * (shape.features + shape.classes) * job.cell.rounds * networks
+    failures = {}
+    if jobs:
+        # The largest first, so that no core waits long for the last one.
+        ordered = sorted(
+            jobs.values(), key=lambda j: (-work(j, facts), j.cell.dataset, j.cell.name)
+        )
+        if not scheduler:
+            announce(ordered, facts, executor.gpus)
+        failures = _train(plan, ordered, executor, store, folder)
+    problems = [f"{jobs[key].cell.title}: FAILED. {reason}" for key, reason in failures.items()]
+    if failures:
+        problems.insert(
+            0, f"{len(failures)} of {len(cells)} cells failed. A rerun tries only those."
+        )
+        write_atomically(folder / FAILURES, json.dumps(failures))
+    elif jobs:
+        shutil.rmtree(folder / "checkpoints", ignore_errors=True)
+    if problems := problems[:11] + [f"{name}: {reason}" for name, reason in plan.broken.items()]:
+        if len(failures) < len(cells):
+            publish(plan, facts, folder)
+        raise UserError("\n".join(problems))
 
-    failures = []
+
+def _executor(workers: int | None, scheduler: str | None) -> Any:
+    if not scheduler:
+        return Local(workers)
+    if not find_spec("distributed"):
+        raise UserError('A scheduler needs Dask: pip install ".[dask]", in a clone of boostbench.')
+    from boostbench.run.cluster import Cluster
+
+    return Cluster(scheduler)
+
+
+def _train(
+    plan: Plan, jobs: list[Job], executor: Any, store: Store, folder: Path
+) -> dict[str, str]:
+    """Give the reason for each failure, by its cell's key."""
+    events: SimpleQueue[tuple[Job, Any]] = SimpleQueue()
+
+    def keep(job: Job, outcome: Done | Failed) -> None:
+        # This runs in the executor's thread, so a result never waits in memory for a slow MLflow.
+        try:
+            if isinstance(outcome, Done):
+                store.save(outcome.result)
+                if outcome.model:
+                    write_atomically(model_path(folder, job.cell, job.key), outcome.model)
+                job.checkpoint.unlink(missing_ok=True)
+                outcome = outcome._replace(model=None)
+            events.put((job, outcome))
+        except OSError as error:
+            events.put((job, error))
+
+    failures, count = {}, 0
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
     with (
-        # The largest first, so that no core waits long for the last one.
-        running(sorted(jobs.values(), key=size, reverse=True), most_workers, store) as outcomes,
+        Live(plan) as live,
+        executor.running(jobs, plan.limits, lambda *event: events.put(event), keep),
         Progress(*columns, console=console, transient=True) as progress,
     ):
         bar = progress.add_task("Training", total=len(jobs))
-        track = _live_tracking(plan)
-        for count, (job, outcome) in enumerate(outcomes, start=1):
-            if isinstance(outcome, Result):
-                error = outcome.curve["test_error_pct"][-1]
-                said = f"{error:.2f}% in {outcome.fit_seconds + outcome.selection_seconds:.1f} s"
-                track(job.cell, outcome)
+        while count < len(jobs):
+            job, event = events.get()
+            if isinstance(event, OSError):  # such as a full disk; training on would be wasted
+                raise UserError(f"Could not save a result: {event}. Finished cells are kept.")
+            if isinstance(event, dict):
+                live.show(job, event)
+                continue
+            if isinstance(event, Done):
+                result = event.result
+                seconds = result.fit_seconds + result.selection_seconds
+                said = f"{result.curve['test_error_pct'][-1]:.2f}% in {seconds:.1f} s"
+                live.finish(job, result)
             else:
-                said = f"FAILED, {type(outcome).__name__}: {outcome}"
-                failures.append(f"{job.cell.title}: {said}")
+                said, failures[job.key] = f"FAILED. {event.reason}", event.reason
+            count += 1
             console.print(f"[{count}/{len(jobs)}] {job.cell.title}: {said}")
             progress.advance(bar)
-    if failures:
-        if len(failures) < len(plan.cells):
-            publish(plan, facts, folder)
-        summary = f"{len(failures)} of {len(plan.cells)} cells failed. A rerun tries only those."
-        raise UserError("\n".join([summary, *failures[:10]]))
-
-
-def _live_tracking(plan: Plan) -> Callable[[Cell, Result], None]:
-    """Log each result as it comes, where there is MLflow. Its failure never stops training."""
-    tracker, working = None, bool(find_spec("mlflow"))
-
-    def track(cell: Cell, result: Result) -> None:
-        nonlocal tracker, working
-        if not working:
-            return
-        from boostbench.tracking import Tracker
-
-        try:
-            tracker = tracker or Tracker(plan)
-            tracker.log(cell, result)
-        except UserError as error:
-            working = False
-            console.print(f"{error}\nTraining goes on; the next publish will catch up.")
-
-    return track
+    return failures

@@ -1,0 +1,152 @@
+"""Networks from torchvision and timm, new or pretrained, and weights from a file."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn.functional import interpolate
+
+from boostzoo.nets.feeds import MEAN, SCALE
+from boostzoo.nets.layers import Factory, Shape, channels
+
+Scaling = tuple[Sequence[float], Sequence[float]]  # mean and scale by channel, of values in 0..1
+
+
+class Adapted(nn.Module):
+    """Gives a network three channels, at the size and on the scale that it expects."""
+
+    gain: torch.Tensor
+    offset: torch.Tensor
+
+    def __init__(self, network: nn.Module, shape: Shape, side: int | None) -> None:
+        super().__init__()
+        if channels(shape, type(network).__name__) not in (1, 3):
+            raise ValueError(f"This network takes 1 or 3 channels, not {shape[0]}.")
+        self.network, self.side = network, None if shape[1:] == (side, side) else side
+        self.register_buffer("gain", torch.ones(3, 1, 1))
+        self.register_buffer("offset", torch.zeros(3, 1, 1))
+
+    def rescale(self, ours: Scaling, theirs: Scaling) -> "Adapted":
+        mean, scale, wanted_mean, wanted_scale = (
+            torch.tensor(values, dtype=torch.float32).view(-1, 1, 1) for values in (*ours, *theirs)
+        )
+        self.gain, self.offset = scale / wanted_scale, (mean - wanted_mean) / wanted_scale
+        return self
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        x = x * self.gain + self.offset
+        if self.side:
+            x = interpolate(x, (self.side, self.side), mode="bilinear")
+        logits = self.network(x)
+        return logits[0] if isinstance(logits, tuple) else logits  # Inception adds side outputs
+
+
+def torchvision_names() -> list[str]:
+    from torchvision import models
+
+    return models.list_models(models)
+
+
+def from_torchvision(shape: Shape, n_classes: int, name: str) -> nn.Module:
+    from torchvision import models
+
+    least = max(models.get_model_weights(name).DEFAULT.meta["min_size"])
+    side = least if name.startswith(("vit", "maxvit")) or min(shape[-2:]) < least else None
+    return Adapted(models.get_model(name, num_classes=n_classes), shape, side)
+
+
+def from_timm(shape: Shape, n_classes: int, name: str) -> nn.Module:
+    network = _timm().create_model(name, num_classes=n_classes)
+    about = network.pretrained_cfg
+    return Adapted(network, shape, about["input_size"][-1] if about["fixed_input_size"] else None)
+
+
+def check_pretrained(source: str) -> None:
+    library, _, name = source.partition("/")
+    if library == "torchvision":
+        _torchvision_weights(name)
+    elif library == "timm":
+        check_timm(name)
+    elif not Path(source).is_file():
+        raise ValueError(
+            f"pretrained: there is no file {source}. Other forms are "
+            "torchvision/resnet50.IMAGENET1K_V1 and timm/resnet18.a1_in1k."
+        )
+
+
+def check_timm(name: str) -> None:
+    if not _timm().is_model(name):
+        raise ValueError(f"timm has no network {name!r}.")
+
+
+def pretrained(
+    source: str, factory: Factory, shape: Shape, n_classes: int, ours: Scaling
+) -> nn.Module:
+    """The network as published or, from a file, the factory's with those weights."""
+    library, _, name = source.partition("/")
+    if library == "torchvision":
+        from torchvision import models
+
+        weights = _torchvision_weights(name)
+        network = models.get_model(name.partition(".")[0], weights=weights)
+        about = weights.transforms()
+        return Adapted(network, shape, about.crop_size[0]).rescale(ours, (about.mean, about.std))
+    if library == "timm":
+        network = _timm().create_model(name, pretrained=True)
+        about = network.pretrained_cfg
+        theirs = about["mean"], about["std"]
+        return Adapted(network, shape, about["input_size"][-1]).rescale(ours, theirs)
+
+    def inside(module: nn.Module) -> nn.Module:
+        return module.network if isinstance(module, Adapted) else module
+
+    try:
+        state = torch.load(source, map_location="cpu", weights_only=True)
+        head = _head_name(inside(factory(shape, n_classes)))
+        module = factory(shape, len(state[f"{head}.weight"]))
+        inside(module).load_state_dict(state)
+    except Exception as error:
+        said = str(error).partition("\n")[0]
+        raise ValueError(f"{source} is not a state_dict of this round's network: {said}") from error
+    return module.rescale(ours, (MEAN, SCALE)) if isinstance(module, Adapted) else module
+
+
+def n_outputs(module: nn.Module) -> int:
+    return len(module.get_parameter(f"{_head_name(module)}.weight"))
+
+
+def with_new_head(module: nn.Module, n_classes: int) -> nn.Module:
+    name = _head_name(module)
+    old = module.get_submodule(name)
+    if isinstance(old, nn.Conv2d):
+        module.set_submodule(name, nn.Conv2d(old.in_channels, n_classes, 1))
+    elif isinstance(old, nn.Linear):
+        module.set_submodule(name, nn.Linear(old.in_features, n_classes))
+    return module
+
+
+def _head_name(module: nn.Module) -> str:
+    return [name for name, m in module.named_modules() if isinstance(m, nn.Linear | nn.Conv2d)][-1]
+
+
+def _torchvision_weights(name: str) -> Any:
+    from torchvision import models
+
+    network, _, tag = name.partition(".")
+    known = models.get_model_weights(network).__members__
+    if tag not in known:
+        choices = ", ".join(f"torchvision/{network}.{tag}" for tag in known)
+        raise ValueError(f"pretrained must name the weights. Choose from: {choices}.")
+    return known[tag]
+
+
+def _timm() -> Any:
+    if not find_spec("timm"):
+        raise ValueError(
+            'This network needs timm: pip install ".[timm]", in a clone of boostbench.'
+        )
+    return import_module("timm")

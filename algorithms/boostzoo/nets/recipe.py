@@ -1,0 +1,35 @@
+"""How one network is trained."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_WARM_UP = 0.15  # of the steps
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`NetworkBooster` describes each field."""
+
+    epochs: int
+    batch_size: int
+    learning_rate: float
+    schedule: str | Sequence[int]
+    weight_decay: float
+    label_smoothing: float
+    shift: int
+    mirror: bool
+    cutout: int
+    crop: float
+    n_devices: int
+
+    def rate(self, epoch: float) -> float:
+        if self.schedule == "one-cycle":
+            done = epoch / self.epochs
+            return self.learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        drops = () if isinstance(self.schedule, str) else self.schedule
+        return self.learning_rate / 10 ** sum(epoch >= drop for drop in drops)
+
+    def batches(self, n_rows: int) -> tuple[int, int]:
+        """How many batches an epoch has, and the one size of them all, as CUDA graphs need."""
+        count = -(-n_rows // self.batch_size)
+        return count, -(-n_rows // (count * self.n_devices)) * self.n_devices

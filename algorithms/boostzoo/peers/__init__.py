@@ -1,0 +1,1 @@
+"""Other libraries' classifiers, behind the same interface as our boosters."""

@@ -1,0 +1,65 @@
+"""Files that hold only numbers: LIBSVM's format and numpy's."""
+
+from pathlib import Path
+
+import numpy as np
+
+from boostbench.data import limits
+from boostbench.data.dataset import Dataset
+
+Rows = tuple[np.ndarray, np.ndarray]
+
+
+def libsvm(paths: list[Path]) -> list[Rows]:
+    from sklearn.datasets import load_svmlight_files
+
+    parts = load_svmlight_files(paths)
+    limits.check_table(sum(X.shape[0] for X in parts[::2]), parts[0].shape[1])
+    return [(X.toarray(), y) for X, y in zip(parts[::2], parts[1::2], strict=True)]
+
+
+def npz(paths: list[Path]) -> list[Rows]:
+    """X and y, or X_train and y_train, and perhaps X_test and y_test, in either letter case."""
+    parts = []
+    for path in paths:
+        with np.load(path) as file:
+            names = {name.lower(): name for name in file}
+            ends = [
+                end for end in ("", "_train", "_test") if {f"x{end}", f"y{end}"} <= names.keys()
+            ]
+            if not ends:
+                raise ValueError(f"{path.name} must hold X and y, but has: {', '.join(file)}.")
+            parts += [(file[names[f"x{end}"]], file[names[f"y{end}"]]) for end in ends]
+    if len(parts) > 2:
+        raise ValueError("There are more sets of rows than one to train on and one to test on.")
+    return [(_channels_first(X), y.ravel() if y.shape[1:] == (1,) else y) for X, y in parts]
+
+
+READERS = {".npz": npz, ".libsvm": libsvm, ".svm": libsvm}
+
+
+def read(paths: list[Path], reader: str) -> Dataset:
+    """A second path holds the test rows."""
+    for path in paths:
+        limits.check_file(path)
+    parts = READERS[reader](paths)
+    for X, y in parts:
+        if X.dtype.kind not in "biuf" or X.ndim not in (2, 4) or y.shape != X.shape[:1]:
+            raise ValueError(
+                f"X must be numbers with a row per label, not {X.shape} for {y.shape}."
+            )
+    X, y = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+    limits.check_table(len(X), X[:1].size)
+    if np.isinf(X).any():
+        raise ValueError(f"Row {np.nonzero(np.isinf(X))[0][0] + 1} has an infinite value.")
+    if y.dtype.kind == "f":
+        if (odd := np.flatnonzero(~(y % 1 == 0))).size:
+            raise ValueError(f"The label of row {odd[0] + 1}, {y[odd[0]]}, is blank or continuous.")
+        y = y.astype(int)
+    return Dataset.of(X, y, len(parts[0][1]))
+
+
+def _channels_first(X: np.ndarray) -> np.ndarray:
+    if X.ndim == 4 and X.shape[3] <= 4 < X.shape[1]:
+        return X.transpose(0, 3, 1, 2)
+    return X[:, None] if X.ndim == 3 else X

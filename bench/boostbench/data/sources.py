@@ -1,0 +1,79 @@
+"""A profile's `datasets` to named sources: the catalogue's, OpenML's, and files and folders."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+from boostbench.data import catalogue, image_folders, limits
+from boostbench.data.catalogue import Source
+from boostbench.data.own import Own, Reading
+from boostbench.files import digest, workspace
+from boostbench.problems import UserError
+
+
+def resolve(entries: list[Own]) -> dict[str, Source]:
+    sources: dict[str, Source] = {}
+    for own in entries:
+        try:
+            found = _sources(own)
+        except ValueError as error:
+            raise UserError(error) from None
+        for name, source in found.items():
+            if sources.setdefault(name, source) != source:
+                raise UserError(f"Two data sets are called {name}. Give one of them a name.")
+    return sources
+
+
+def _sources(own: Own) -> dict[str, Source]:
+    options = own.model_dump(include=set(Reading.model_fields), exclude_defaults=True)
+    if own.path.startswith("openml"):
+        from boostbench.data import open_ml
+
+        if open_ml.NAME.fullmatch(own.path):
+            found = open_ml.sources(own.path, options)
+            return {own.name or own.path: found[own.path]} if own.path in found else found
+    listed, path = catalogue.paths(), _located(own.path)
+    if own.name in listed and (entry := catalogue.entry(own.name)).path:
+        return {own.name: _local(entry, own, options)}
+    if own.path.partition(":")[0] in listed or not (
+        path.exists() or re.search(r"[./\\$]", own.path)
+    ):
+        names = catalogue.expand([own.path])
+        if (entry := catalogue.entry(names[0])).path:
+            return {own.path: _local(entry, own.model_copy(update={"path": entry.path}), options)}
+        if given := [*options, *own.model_dump(include={"name", "test"}, exclude_none=True)]:
+            raise UserError(f"{own.path} is in the catalogue, so it takes no {given[0]}.")
+        return dict.fromkeys(names, entry)
+    # Names go into file names, tables and spreadsheets, so they keep only harmless characters.
+    name = own.name or re.sub(r"[^\w.-]+", "-", path.resolve().name).lstrip("_.-") or "data"
+    return {name: _local(Source(about="", credit="", reader="file"), own, options)}
+
+
+def _located(path: str) -> Path:
+    given = Path(os.path.expandvars(path)).expanduser()
+    return given.absolute() if given.exists() else workspace() / given
+
+
+def _local(entry: Source, own: Own, options: dict[str, object]) -> Source:
+    """The source with its paths, and a stamp that changes with their content."""
+    given = [own.path, *filter(None, [own.test])]
+    paths = list(map(_located, given))
+    for text, path in zip(given, paths, strict=True):
+        if not path.exists():
+            unset = "$" in os.path.expandvars(text)
+            said = f"{text} is not set." if unset else f"There is no {os.path.expandvars(text)}."
+            raise UserError(f"{said} {entry.how_to_get}".strip())
+    if paths[0].is_dir():
+        paths = image_folders.places(paths[0], paths[1] if own.test else None)
+        files = (file for place in paths for file in image_folders.files(place))
+        stamp = [(str(file), (about := file.stat()).st_size, about.st_mtime_ns) for file in files]
+        reader = "images"
+    else:
+        reader, stamp = "file", []
+        for path in paths:
+            limits.within(path.stat().st_size, limits.MAX_BYTES, f"bytes in {path.name}")
+            with path.open("rb") as file:
+                stamp.append((hashlib.file_digest(file, "sha256").hexdigest(), 0, 0))
+    found = {"reader": reader, "local": paths, "stamp": digest(stamp)}
+    return entry.model_copy(update=found | {"options": entry.options | options})

@@ -1,0 +1,1 @@
+"""`boostbench speed`: our code beside its peers, in one run."""
