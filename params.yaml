@@ -26,6 +26,25 @@ profiles:
       adaboost-mh: {grid: {max_depth: [3, 6, 12, auto]}}
       sm-boost: {grid: {max_depth: [3, 6, 12, auto]}}
 
+  leaderboard:
+    about: Every tree booster beside today's libraries, with clean labels and with 20% and 40% wrong.
+    datasets: [dna, letter, pendigits, satimage, segment, splice, vowel, mnist]
+    noise: [0, 0.2, 0.4]
+    seeds: {default: 3, mnist: 1}
+    exclude: [{dataset: mnist, noise: 0.4}, {dataset: mnist, booster: sklearn-adaboost}]
+    boosters:
+      noise-aware:
+      samme: {n_estimators: 1000, grid: {max_depth: [3, 6, 12, auto]}}
+      adaboost-mh: {n_estimators: 1000, grid: {max_depth: [3, 6, 12, auto]}}
+      sm-boost: {n_estimators: 1000, grid: {max_depth: [3, 6, 12, auto]}}
+      martiboost:
+      lightgbm: {by_dataset: {mnist: {search: false}}}
+      xgboost: {by_dataset: {mnist: {search: false}}}
+      catboost: {by_dataset: {mnist: {search: false}}}
+      sklearn-hgb: {by_dataset: {mnist: {search: false}}}
+      sklearn-adaboost:
+      extra-trees:
+
   mnist:
     about: Four MLPs on MNIST with the published settings, by class weights, sample weights and neither.
     datasets: [mnist]
@@ -36,6 +55,14 @@ profiles:
       class-weighted: {lam: 1, errors_on: training}
       sample-weighted:
       plain-ensemble:
+
+  mnist-short:
+    about: The same with our default recipe, in a sixth of the epochs.
+    datasets: [mnist]
+    seeds: 1
+    rounds: 4
+    shared: {estimator: mlp}
+    boosters: [class-weighted, sample-weighted, plain-ensemble]
 
   cifar100:
     about: ResNet-56 and DenseNet-BC on CIFAR-100, with the published settings.
@@ -86,16 +113,28 @@ profiles:
       class-weighted: {errors: hard}
       plain-ensemble:
 
+  cifar100-cpu:
+    about: A small CNN on the whole of CIFAR-100, briefly enough for a CPU.
+    datasets: [cifar100]
+    seeds: 1
+    rounds: 4
+    shared: {estimator: cnn, epochs: 5, mirror: true}
+    boosters:
+      class-weighted:
+      class-weighted-hard: {booster: class-weighted, errors: hard}
+      sample-weighted:
+      plain-ensemble:
+
   cifar100-sample:
-    about: Both CIFAR networks on a tenth of CIFAR-100, briefly enough for a CPU.
+    about: One each of the two CIFAR networks on a tenth of CIFAR-100, to see that they learn.
     datasets: [cifar100-sample]
     seeds: 1
-    rounds: 2
-    shared: {epochs: 3, batch_size: 32, mirror: true}
+    rounds: 1
+    shared: {epochs: 2, batch_size: 32, learning_rate: 0.05}
     boosters:
       class-weighted: {estimator: resnet56}
       plain-ensemble: {estimator: resnet56}
-      class-weighted-densenet-bc-12: {booster: class-weighted, estimator: densenet-bc-12, n_estimators: 1}
+      class-weighted-densenet-bc-12: {booster: class-weighted, estimator: densenet-bc-12}
 
   imagenet:
     about: ResNet-50 on ImageNet with the published settings. Round 1 is torchvision's network.
@@ -127,6 +166,7 @@ profiles:
       adaboost-mh: {max_depth: 1}
       martiboost: {max_depth: 1}
       sm-boost: {grid: {max_depth: [1, 2, 3]}}
+      noise-aware: {n_estimators: 1000}
       samme-tuned: {booster: samme, grid: {max_depth: [1, 2, 3]}}
 
   noise-sweep:

@@ -1,4 +1,4 @@
-"""Stratified parts of the training rows, for boosters that judge themselves."""
+"""Stratified parts of the rows."""
 
 import numpy as np
 
@@ -10,3 +10,11 @@ def hold_out(y: np.ndarray, share: float, seed: int) -> np.ndarray:
         rows = np.flatnonzero(y == label)
         out[random.choice(rows, int(share * len(rows)), replace=False)] = True
     return out
+
+
+def deal(y: np.ndarray, hands: int, seed: int) -> np.ndarray:
+    """Each row's hand, when every class in turn is shuffled and dealt out like cards."""
+    shuffled = np.random.default_rng([seed, 1]).permutation(len(y))
+    hand = np.empty(len(y), int)
+    hand[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % hands
+    return hand

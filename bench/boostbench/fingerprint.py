@@ -69,7 +69,7 @@ def _follow(*modules: str) -> tuple[str, dict[str, str]]:
     own = {"boostzoo", modules[-1].partition(".")[0]}
     sources = {name: (Path(__file__).parent / name).read_text("utf-8") for name in _SUITE}
     libraries: dict[str, str] = {}
-    waiting = [(module, True) for module in modules if module]
+    waiting = [(module, True) for module in ("boostzoo.folds", *modules) if module]
     while waiting:
         module, ours = waiting.pop()
         top = module.partition(".")[0]

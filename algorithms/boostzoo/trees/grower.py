@@ -4,6 +4,7 @@ Only the smaller child of a split is summed from its rows. The larger takes over
 histogram, less its sibling's, so the histograms form a stack no deeper than log2(entries).
 """
 
+import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,13 +59,22 @@ class Grower:
         self.codes, self.threads = codes.T, threads
         self.width = -(-n_sums // LANES) * LANES
         self.layout = lay_out(self.codes, self.width, threads)
-        n_slots, n_blocks, height = len(self.layout.slots), len(self.layout.starts), 34
-        if 4 * n_slots * self.width > MAX_HISTOGRAM_BYTES:
+        if 4 * len(self.layout.slots) * self.width > MAX_HISTOGRAM_BYTES:
             raise ValueError(
                 f"{len(self.codes):,} features with this many classes need over 1 GiB for one "
                 "histogram, which is the limit. Lower max_bins or drop features."
             )
-        self.space = Workspace(
+        self.space = self._new_space()
+
+    def twin(self) -> "Grower":
+        """A grower on the same codes, for another thread."""
+        twin = copy.copy(self)
+        twin.space = self._new_space()
+        return twin
+
+    def _new_space(self) -> Workspace:
+        n_slots, n_blocks, height = len(self.layout.slots), len(self.layout.starts), 34
+        return Workspace(
             sums=np.empty((0, n_slots, self.width), np.int32),
             seen=np.empty((0, n_slots), np.uint8),
             splits=_aligned((height, n_blocks, 8), np.float64),

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from boostzoo.folds import deal
+
 _TEST_SHARE = 0.3
 
 
@@ -56,11 +58,3 @@ class Dataset:
         else:
             is_test = deal(self.y, 10, seed) < 10 * _TEST_SHARE
         return np.flatnonzero(~is_test), np.flatnonzero(is_test)
-
-
-def deal(y: np.ndarray, hands: int, seed: int) -> np.ndarray:
-    """Each row's hand, when every class in turn is shuffled and dealt out like cards."""
-    shuffled = np.random.default_rng([seed, 1]).permutation(len(y))
-    hand = np.empty(len(y), int)
-    hand[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % hands
-    return hand

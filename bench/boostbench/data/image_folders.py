@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from boostbench.data.dataset import Dataset, deal
+from boostbench.data.dataset import Dataset
+from boostzoo.folds import deal
 
 SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif", ".ppm")
 _TRAIN_TAR, _VAL_TAR = "ILSVRC2012_img_train.tar", "ILSVRC2012_img_val.tar"

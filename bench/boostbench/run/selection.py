@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from boostbench.config import Selection
-from boostbench.data.dataset import deal
+from boostzoo.folds import deal
 
 _FOLDS = 4
 _ENOUGH_ROWS = 2000  # validation rows; a small set needs every fold, and a large one only one

@@ -1,0 +1,143 @@
+"""A tree whose leaves take a Newton step on the weighted log loss of a softmax."""
+
+import numpy as np
+
+from boostzoo.trees.compiled import kernel
+from boostzoo.trees.grower import Grower
+from boostzoo.trees.histogram import Entries
+from boostzoo.trees.tree import LEFT, Tree
+
+UNIT = 1 / 63  # of a leaf's values, which are bytes: a thousand rounds of floats would not fit
+_LONGEST = 2.0  # step; long ones would let a few early trees decide
+_RIDGE = 0.01
+_KEPT = 0.9  # the chance that a row takes part
+_SMALL = 0.3  # of the mean gradient; below this, rows are sampled in proportion and weigh more
+_EVEN = 0.2  # the share of a row's curvature that is the mean's, which steadies the splits
+_FLOOR = np.float32(1e-25)  # keeps probabilities clear of zero, and of the slow numbers above it
+
+
+def fit_newton(
+    grower: Grower,
+    p: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    max_depth: int,
+    shrinkage: float,
+    seed: int,
+) -> tuple[Tree, np.ndarray]:
+    """A tree, and the node at which each row stops. Rows of weight 0 take no part.
+
+    A node's children keep n / (n + shrinkage) of their difference from it, where it has n rows.
+    """
+    luck = np.random.default_rng(seed).random(len(y), np.float32)
+    rows, boosted, amounts = _sample(p, y, weights, luck, grower.width)
+    growth = grower.grow(Entries(rows, rows, amounts), False, max_depth, seed)
+    reached = Tree(growth.nodes, growth.depth, y).apply(grower.codes.T)
+    values = _steps(growth.nodes, reached, rows, boosted, p, y, float(shrinkage))
+    return Tree(growth.nodes, growth.depth, values), reached
+
+
+def move(p: np.ndarray, tree: Tree, reached: np.ndarray, step: float) -> None:
+    """p = softmax(log p + step * tree), in place."""
+    _move(p, tree.values, reached, np.exp(step * np.arange(-128, 128, dtype=np.float32)))
+
+
+@kernel(fastmath=True)
+def _sample(
+    p: np.ndarray, y: np.ndarray, weights: np.ndarray, luck: np.ndarray, width: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows that take part, their weights, and the sums to split on.
+
+    Those are the gradient by class, then whatever brings their total to the curvature. Gini's
+    score of such sums is the squared gradient over the curvature, which is Newton's gain.
+    """
+    n, n_classes = p.shape
+    curvature, size = np.empty(n, np.float32), np.empty(n, np.float32)
+    taking_part, all_curvature, all_size = 1e-9, 0.0, 1e-30
+    for i in range(n):
+        spread = np.float32(0)
+        for k in range(n_classes):
+            spread += p[i, k] * (np.float32(1) - p[i, k])
+        curvature[i] = weights[i] * abs(spread)
+        size[i] = curvature[i] + 2 * weights[i] * abs(1 - p[i, y[i]])
+        taking_part += weights[i] > 0
+        all_curvature += curvature[i]
+        all_size += size[i]
+
+    rows, boosted = np.empty(n, np.uint32), np.empty(n, np.float32)
+    live, total = 0, 1e-30
+    for i in range(n):
+        chance = min(1.0, size[i] * taking_part / (_SMALL * all_size))
+        if luck[i] < _KEPT * chance:
+            rows[live], boosted[live] = i, weights[i] / chance
+            even = (1 - _EVEN) * curvature[i] + _EVEN * all_curvature / taking_part
+            curvature[live] = even / chance
+            total += (size[i] + even) / chance
+            live += 1
+
+    amounts, scale = np.zeros((live, width), np.int32), 2.0**29 / total
+    for entry in range(live):
+        i, factor, summed = rows[entry], np.float32(boosted[entry] * scale), 0
+        for k in range(n_classes):
+            amounts[entry, k] = np.int32(factor * (np.float32(k == y[i]) - p[i, k]))
+            summed += amounts[entry, k]
+        amounts[entry, n_classes] = int(curvature[entry] * scale) + 1 - summed
+    return rows[:live], boosted[:live], amounts
+
+
+@kernel(fastmath=True)
+def _steps(
+    nodes: np.ndarray,
+    reached: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    p: np.ndarray,
+    y: np.ndarray,
+    shrinkage: float,
+) -> np.ndarray:
+    shape = len(nodes), p.shape[1]
+    gradient, curvature = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    counts = np.zeros(len(nodes), np.float32)
+    for entry in range(len(rows)):
+        i, weight = rows[entry], weights[entry]
+        node = reached[i]
+        counts[node] += 1
+        gradient[node, y[i]] += weight
+        for k in range(shape[1]):
+            gradient[node, k] -= weight * p[i, k]
+            curvature[node, k] += weight * p[i, k] * (np.float32(1) - p[i, k])
+    for node in range(len(nodes) - 1, -1, -1):  # children come after their parent
+        left = np.int64(nodes[node, LEFT])
+        if left != node:
+            counts[node] = counts[left] + counts[left + 1]
+            for k in range(shape[1]):
+                gradient[node, k] = gradient[left, k] + gradient[left + 1, k]
+                curvature[node, k] = curvature[left, k] + curvature[left + 1, k]
+
+    own, shrunk, values = gradient, curvature, np.empty(shape, np.int8)
+    for node in range(len(nodes)):
+        for k in range(shape[1]):
+            own[node, k] = shrunk[node, k] = gradient[node, k] / (
+                curvature[node, k] + np.float32(_RIDGE)
+            )
+    for node in range(len(nodes)):
+        left = np.int64(nodes[node, LEFT])
+        if left != node:
+            kept = np.float32(counts[node] / (counts[node] + shrinkage))
+            for child in range(left, left + 2):
+                for k in range(shape[1]):
+                    shrunk[child, k] = shrunk[node, k] + kept * (own[child, k] - own[node, k])
+        for k in range(shape[1]):
+            values[node, k] = np.rint(min(max(shrunk[node, k], -_LONGEST), _LONGEST) / UNIT)
+    return values
+
+
+@kernel(fastmath=True)
+def _move(p: np.ndarray, values: np.ndarray, reached: np.ndarray, factors: np.ndarray) -> None:
+    for i in range(len(p)):
+        total = np.float32(0)
+        for k in range(p.shape[1]):
+            p[i, k] = p[i, k] * factors[np.uint8(values[reached[i], k] + 128)] + _FLOOR
+            total += p[i, k]
+        for k in range(p.shape[1]):
+            p[i, k] /= total
