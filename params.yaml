@@ -3,11 +3,12 @@ profile: quick
 
 profiles:
   quick:
-    about: Six boosters on small data sets that need no download.
+    about: Seven boosters on small data sets that need no download.
     datasets: [iris, wine, breast-cancer, digits, madelon-style]
     noise: [0, 0.2]
     seeds: 3
     boosters:
+      noise-aware: {n_estimators: 100}
       samme: {n_estimators: 100}
       adaboost-mh: {n_estimators: 100}
       sm-boost: {n_estimators: 100}

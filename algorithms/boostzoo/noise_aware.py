@@ -1,6 +1,5 @@
-"""Noise-aware boosting: five boosters on five folds, which tell each other which labels to trust."""
+"""Noise-aware boosting: a booster for each fold, which tell each other which labels to trust."""
 
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, ClassVar

@@ -79,6 +79,9 @@ class OutsideLearner:
         fitted = self._fit(pairs, np.where(signed > 0, 1, -1), weights / weights.mean(), seed)
         return LabelVoter(fitted, n_classes, None)
 
+    def fit_values(self, targets: np.ndarray, weights: np.ndarray, seed: int) -> Any:
+        raise ValueError("This booster fits numbers, which a classifier as estimator cannot.")
+
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, seed: int) -> Any:
         estimator = clone(self.estimator)
         seeded = [name for name in estimator.get_params() if name.endswith("random_state")]

@@ -8,7 +8,7 @@ from typing import Any
 from boostbench.problems import UserError
 
 STAGES = ["plan", "fetch", "run", "publish"]
-_FOR_TABLES = ["samme", "adaboost-mh", "sm-boost"]
+_FOR_TABLES = ["noise-aware", "samme", "adaboost-mh", "sm-boost"]
 _FOR_IMAGE_FILES = ["class-weighted", "sample-weighted", "plain-ensemble"]
 _READING: dict[str, dict[str, Any]] = {  # the keys of a data set in params.yaml
     "target": {"metavar": "COLUMN", "help": "the column to predict"},

@@ -7,6 +7,7 @@ from typing import Any
 # Okabe and Ito's colours, then some of Paul Tol's. Both sets suit colour-blind readers, and
 # markers repeat the distinction.
 _FIXED = {
+    "noise-aware": ("#882255", "*"),
     "samme": ("#0072B2", "o"),
     "adaboost-mh": ("#E69F00", "s"),
     "sm-boost": ("#009E73", "^"),
@@ -15,7 +16,7 @@ _FIXED = {
     "sample-weighted": ("#56B4E9", "P"),
     "plain-ensemble": ("#000000", "X"),
 }
-_SPARE = [("#882255", "*"), ("#332288", "<"), ("#999933", ">"), ("#44AA99", "p"), ("#888888", "h")]
+_SPARE = [("#332288", "<"), ("#999933", ">"), ("#44AA99", "p"), ("#888888", "h"), ("#117733", "d")]
 
 Looks = dict[str, dict[str, Any]]
 

@@ -69,12 +69,10 @@ def errors(workspace):
 
 def test_dask_gives_the_local_errors_though_a_worker_is_killed(workspace, start, wait_for):
     address = f"tcp://127.0.0.1:{(port := free_port())}"
-    start(
-        "scheduler",
-        f"dask scheduler --host 127.0.0.1 --port {port} --no-dashboard --dashboard-address 127.0.0.1:0",
-    )
-    options = "--nthreads 1 --host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 --local-directory ."
-    workers = [start(name, f"dask worker {address} {options}") for name in "ab"]
+    local = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0"
+    start("scheduler", f"dask scheduler --port {port} {local}")
+    command = f"dask worker {address} --nthreads 1 --local-directory . {local}"
+    workers = [start(name, command) for name in "ab"]
     workspace.plugin("slow", SLOW)
     for n in range(12):
         (workspace.path / f"pictures/{n % 2}").mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (REPO / page).read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/boosters.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/boosters.md", "docs/noise-aware.md"])
 def test_python_examples(page):
     names = {}
     for block in blocks(page, "python"):
@@ -29,3 +29,11 @@ def test_the_example_profile(workspace):
     assert len(errors) == (2 + 1) * 3 * 3 * 3  # seeds, folds, noise, boosters
     # Folds are averaged within a seed, and do not count as seeds.
     assert summary.groupby("dataset")["seeds"].max().to_dict() == {"iris": 1, "wine": 2}
+
+
+def test_the_tutorial(workspace):
+    workspace.plugin("logitboost", blocks("docs/your-booster.md", "python")[0])
+    for line in blocks("docs/your-booster.md", "sh")[0].splitlines():
+        workspace.run(*line.split())
+    summary = pd.read_csv(workspace.path / "results/run-wine/summary.csv")
+    assert summary.query("booster == 'logitboost' and condition == 'clean'")["mean"].iloc[-1] < 10

@@ -73,7 +73,8 @@ def server(serve, tmp_path, monkeypatch):
                 id=1, type="crossvalidation", data_splits_url=f"{server.url}/splits{task}", _=sizes
             )
         )
-        inputs = f'<oml:input name="source_data">{data}</oml:input><oml:input name="estimation_procedure">{how}</oml:input>'
+        inputs = f'<oml:input name="source_data">{data}</oml:input>'
+        inputs += f'<oml:input name="estimation_procedure">{how}</oml:input>'
         pages[f"task/{task}"] = xml(
             "task", task_id=task, task_type_id=1, task_type="Supervised Classification", _=inputs
         )

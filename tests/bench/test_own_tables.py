@@ -80,11 +80,14 @@ def assert_is_the_table(data):
         "sep=|\n" + TABLE.to_csv(index=False, sep="|").replace("|", " | "),
         CLEAN.replace("\n", ",\n").replace("kind", "KIND"),
         CLEAN.replace("\n20,", f"\n{CLEAN.splitlines()[0]}\n20,"),
+        CLEAN.replace("ö", "o\u0308", 1)
+        .replace(", TX", ",\xa0 TX", 1)
+        .replace("some", "\uff53ome", 1),
         grouped(".", ",").to_csv(index=False),
         grouped(",", ".").to_csv(index=False, sep=";"),
         grouped(",", "\xa0").to_csv(index=False),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_text_as_people_save_it(text):
     assert_is_the_table(read(saved(text), target="kind"))
@@ -151,7 +154,7 @@ def test_it_says_how_the_file_was_understood():
         "Missing values: 1.",
     }
     assert "under 5 rows can hardly be learnt: Some, rare" in " ".join(facts.warnings)
-    assert "only in letter case, and count as classes: Some, some" in " ".join(facts.warnings)
+    assert "nearly alike, yet count as classes: Some, some" in " ".join(facts.warnings)
 
 
 def with_value(column, value, row=8):
@@ -249,3 +252,28 @@ def test_editing_a_file_retrains_just_its_cells_and_dvc_compares(workspace):
     assert new == pytest.approx(errors["test_error_pct"][0], abs=1e-3)
     workspace.run("dvc", "plots", "show")
     assert '"booster": "samme"' in (workspace.path / "dvc_plots/index.html").read_text()
+
+
+def test_names_stay_text_and_a_planted_wrong_label_is_listed(workspace):
+    x = np.random.default_rng(0).normal(size=(150, 2))
+    table = pd.DataFrame({"<script>": x[:, 0], "=1+1": np.where(x[:, 1] > 0, "$a$", "\x1b[2J")})
+    table["@kind"] = np.where(x[:, 0] > 0, "<script>", "=1+1")
+    table.loc[wrong := np.abs(x - 1).sum(axis=1).argmin(), "@kind"] = "=1+1"
+    table.to_csv(workspace.path / "=<script>.csv", index=False)
+    options = "--target @kind --booster noise-aware --noise 0 --seeds 1 --folds 2 --keep-models"
+    said = workspace.run("boostbench", "run", "=<script>.csv", "--out", "out", *options.split())
+    assert "2 classes: <script> (" in said
+    out = workspace.path / "out"
+    assert "&lt;script&gt;" in (html := (out / "report.html").read_text())
+    assert "<script" not in html
+    notes = [run.data.tags.get("mlflow.note.content", "") for run in workspace.runs()]
+    assert "<script" not in "".join([(out / "report.md").read_text(), *notes]).replace("\\<", "")
+    assert "$<$script$>$" in (out / "tables.tex").read_text()
+    for path in out.glob("*.csv"):
+        assert not any(
+            cell.startswith("=") for cell in path.read_text().replace("\n", ",").split(",")
+        )
+    first = pd.read_csv(out / "doubtful-rows.csv").iloc[0]
+    assert (first["row"], first["label"], first["likelier"]) == (wrong + 2, "'=1+1", "<script>")
+    model = pd.read_pickle(next(out.glob("models/*")))
+    assert model.score(table.drop(columns="@kind"), table["@kind"]) > 0.9

@@ -179,7 +179,7 @@ def test_commands_started_together_log_each_run_once(workspace):
         assert process.returncode == 0, said
     runs = workspace.runs()
     assert len({run.info.experiment_id for run in runs}) == 1
-    assert sorted(Counter(run.info.run_name for run in runs).values()) == [1] * 4
+    assert sorted(Counter(run.info.run_name for run in runs).values()) == [1] * 5
 
 
 def test_results_outlive_an_mlflow_server_that_is_down(workspace, monkeypatch):
@@ -190,8 +190,8 @@ def test_results_outlive_an_mlflow_server_that_is_down(workspace, monkeypatch):
         said = workspace.run(*SMALL, ok=False)
     assert "Could not write to MLflow" in said
     assert "Test error in %" in said
-    assert "0 of 3 cells to train" in workspace.run(*SMALL)
-    assert len(workspace.runs()) == 4
+    assert "0 of 4 cells to train" in workspace.run(*SMALL)
+    assert len(workspace.runs()) == 5
 
 
 def test_results_from_a_gpu_are_labelled_and_not_retrained(workspace, monkeypatch):

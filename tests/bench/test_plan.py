@@ -1,10 +1,12 @@
 """params.yaml, its mistakes, and what a cell's key depends on."""
 
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
 
+from boostbench import scaffold
 from boostbench.config import Params, Profile
 from boostbench.plan import make_plan
 from boostbench.problems import UserError
@@ -24,7 +26,7 @@ def test_every_shipped_profile_plans(tmp_path, monkeypatch):
     params = read_yaml(Params, PARAMS)
     sizes = {name: len(make_plan(name, profile).cells) for name, profile in params.profiles.items()}
     assert params.profile == "quick"
-    assert (sizes["quick"], sizes["trees"], sizes["madelon"]) == (180, 7 * 18 + 6, 600)
+    assert (sizes["quick"], sizes["trees"], sizes["madelon"]) == (210, 7 * 18 + 6, 600)
 
 
 @pytest.mark.parametrize(
@@ -127,3 +129,9 @@ def test_an_edit_retrains_the_boosters_that_run_it(edited, retrained, monkeypatc
         lambda p, *a, **k: read(p, *a, **k) + "\n" * p.as_posix().endswith(edited),
     )
     assert {name for name, _ in codes() - before} == retrained
+
+
+def test_a_wheel_ships_every_file_of_a_workspace():
+    project = tomllib.loads(PARAMS.with_name("pyproject.toml").read_text())
+    shipped = project["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
+    assert shipped == {name: f"boostbench/workspace/{name}" for name in scaffold._WORKSPACE}

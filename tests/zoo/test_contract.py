@@ -18,13 +18,16 @@ from boostzoo import (
     AdaBoostMH,
     ClassWeightedBoost,
     MartiBoost,
+    NoiseAwareBoost,
     PlainEnsemble,
     SampleWeightedBoost,
     SoftmaxBoost,
 )
 from boostzoo.network_booster import NetworkBooster
 
-TREES = [C(10, random_state=0) for C in (SAMME, AdaBoostMH, SoftmaxBoost, MartiBoost)]
+TREES = [
+    C(10, random_state=0) for C in (SAMME, AdaBoostMH, SoftmaxBoost, MartiBoost, NoiseAwareBoost)
+]
 NETWORKS = [
     C(2, epochs=6, random_state=0, device="cpu", n_jobs=1)
     for C in (ClassWeightedBoost, SampleWeightedBoost, PlainEnsemble)
@@ -47,6 +50,8 @@ def exceptions(model):
         }
     if isinstance(model, SoftmaxBoost):
         return {repeats: "Each copy of a row draws a label of its own."}
+    if isinstance(model, NoiseAwareBoost):
+        return {repeats: "Copies of a row land in different folds."}
     if model.max_depth == "auto":
         return {repeats: "Copies of a row land in different folds when the depth is chosen."}
     return {}

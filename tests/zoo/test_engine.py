@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import make_classification
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from boostzoo import SAMME, AdaBoostMH, MartiBoost, SoftmaxBoost
 from boostzoo.trees import grower, layout
@@ -172,3 +172,14 @@ def test_a_histogram_past_the_limit_is_refused(monkeypatch, wide):
     monkeypatch.setattr(grower, "MAX_HISTOGRAM_BYTES", 1000)
     with pytest.raises(ValueError, match="Lower max_bins"):
         SAMME().fit(*wide)
+
+
+def test_a_regression_tree_is_scikit_learns():
+    random = np.random.default_rng(0)
+    codes, weights = random.integers(0, 12, (400, 5), np.uint8), random.random(400)
+    targets = np.sin(codes[:, 0]) * codes[:, 1] + random.normal(size=400)
+    tree = TreeLearner(np.asfortranarray(codes), 3, 1).fit_values(targets, weights, seed=0)
+    peer = DecisionTreeRegressor(max_depth=3).fit(codes, targets, weights)
+    np.testing.assert_allclose(
+        tree.predict(np.asfortranarray(codes)), peer.predict(codes), atol=1e-3
+    )

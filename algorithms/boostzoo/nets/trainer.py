@@ -55,7 +55,7 @@ class Lesson:
         recipe, device, checkpoint = self.recipe, self.device, Checkpoint(self.checkpoint)
         state = checkpoint.load() or {"losses": [], "seconds": 0.0}
         losses, started = state["losses"], time.perf_counter() - state["seconds"]
-        self.module.to(memory_format=self.layout)  # type: ignore[call-overload]
+        self.module.to(memory_format=self.layout)
         if losses:
             self.module.load_state_dict(state["module"])
         if len(losses) == recipe.epochs:

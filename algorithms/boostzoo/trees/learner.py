@@ -58,6 +58,20 @@ class TreeLearner:
         growth = self._grower(2 * n_classes).grow(entries, True, self.max_depth, seed)
         return self._voting_tree(growth, n_classes, None)
 
+    def fit_values(self, targets: np.ndarray, weights: np.ndarray, seed: int) -> Tree:
+        """A tree that predicts a number, by weighted least squares."""
+        # A target is a mix of the two extremes, and Gini's score of such mixes is their variance.
+        low, span = targets.min(), np.ptp(targets) or 1
+        high_share, grower = (targets - low) / span, self._grower(2)
+        amounts = np.zeros((len(targets), grower.width), np.int32)
+        amounts[:, :2] = np.rint(
+            np.c_[1 - high_share, high_share] * (SCALE * weights / weights.sum())[:, None]
+        )
+        rows = np.flatnonzero(amounts.any(axis=1)).astype(np.uint32)
+        growth = grower.grow(Entries(rows, rows, amounts[rows]), False, self.max_depth, seed)
+        means = low + span * growth.totals[:, 1] / growth.totals.sum(axis=1)
+        return Tree(growth.nodes, growth.depth, means)
+
     def _grower(self, n_sums: int) -> Grower:
         if n_sums not in self._growers:
             self._growers[n_sums] = Grower(self.codes, n_sums, self.threads)

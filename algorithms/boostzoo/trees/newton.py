@@ -11,6 +11,7 @@ UNIT = 1 / 63  # of a leaf's values, which are bytes: a thousand rounds of float
 _LONGEST = 2.0  # step; long ones would let a few early trees decide
 _RIDGE = 0.01
 _KEPT = 0.9  # the chance that a row takes part
+_MOST_ROWS = 150_000  # from more, each tree draws about this many
 _SMALL = 0.3  # of the mean gradient; below this, rows are sampled in proportion and weigh more
 _EVEN = 0.2  # the share of a row's curvature that is the mean's, which steadies the splits
 _FLOOR = np.float32(1e-25)  # keeps probabilities clear of zero, and of the slow numbers above it
@@ -29,7 +30,7 @@ def fit_newton(
 
     A node's children keep n / (n + shrinkage) of their difference from it, where it has n rows.
     """
-    luck = np.random.default_rng(seed).random(len(y), np.float32)
+    luck = np.random.default_rng(seed).random(len(y), np.float32) * max(1, len(y) / _MOST_ROWS)
     rows, boosted, amounts = _sample(p, y, weights, luck, grower.width)
     growth = grower.grow(Entries(rows, rows, amounts), False, max_depth, seed)
     reached = Tree(growth.nodes, growth.depth, y).apply(grower.codes.T)

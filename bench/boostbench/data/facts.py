@@ -78,7 +78,7 @@ def _warnings(data: Dataset) -> list[str]:
         warnings.append(f"No training row{which} has class {some(data.classes[unmet])}.")
     if len(rare := data.classes[np.bincount(data.y) < _RARE]):
         warnings.append(f"Classes with under {_RARE} rows can hardly be learnt: {some(rare)}.")
-    folded = np.char.lower(data.classes)
+    folded = np.char.rstrip(np.char.lower(data.classes), ".")
     if len(alike := data.classes[[(folded == name).sum() > 1 for name in folded]]):
-        warnings.append(f"These differ only in letter case, and count as classes: {some(alike)}.")
+        warnings.append(f"These are spelled nearly alike, yet count as classes: {some(alike)}.")
     return warnings

@@ -65,7 +65,7 @@ def _rows(path: Path, how: Reading) -> pd.DataFrame:
     frame = table_files.READERS[path.suffix.lower()](path, how)
     for name, column in frame.items():
         if values.is_text(column):
-            stripped = {text: text.strip() or None for text in values.written(column)}
+            stripped = {text: values.tidied(text) or None for text in values.written(column)}
             if any(text != bare for text, bare in stripped.items()):
                 frame[name] = column.map(lambda value, to=stripped: to.get(value, value))
     target = table_files.find_target(list(frame), how)

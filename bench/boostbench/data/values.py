@@ -1,6 +1,7 @@
 """What a column of text holds: numbers as people write them, dates, or categories."""
 
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,8 @@ MISSING = (
 )
 _SURELY_NUMBERS = 0.9  # of a column's values; the rest are then mistakes, not categories
 
-_DECORATION = "[\\s\xa0\u202f'\u2019$€£¥%]"
+_NARROW = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_DECORATION = "[\\s'\u2019$€£¥%]"
 _SURELY_COMMA = (
     r"[-+]?(\d*,(\d{1,2}|\d{4,})|0,\d+|\d{4,},\d+|\d+(\.\d{3})+,\d+|\d+,\d+[eE][-+]?\d+)"
 )
@@ -38,6 +40,11 @@ _DATE = re.compile(
     r"(?:[ T,].*)?",
     re.IGNORECASE,
 )
+
+
+def tidied(text: str) -> str:
+    """One spelling for what looks the same: of accents, of spaces, and of full-width letters."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_NARROW).split())
 
 
 def is_text(column: pd.Series) -> bool:

@@ -43,11 +43,18 @@ def render(study: Study) -> dict[str, str | bytes]:
         "costs.csv": None
         if report.costs is None
         else report.costs.drop(columns=["last", "published_pct"]),
+        "doubtful-rows.csv": None if report.doubtful is None else report.doubtful.map(_inert),
     }
     for name, frame in frames.items():
         if frame is not None:
             files[name] = frame.round(5).to_csv(index=False, lineterminator="\n")
     return files
+
+
+def _inert(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text as a formula."""
+    risky = isinstance(value, str) and re.match(r"[=+\-@\t\r]", value)
+    return f"'{value}" if risky and not re.fullmatch(r"[-+][\d.]+", str(value)) else value
 
 
 def _templates() -> Environment:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from boostbench.palette import looks
-from boostbench.report import figures, findings
+from boostbench.report import doubts, figures, findings
 from boostbench.report.blocks import Picture, Section, Table, Value
 from boostbench.report.compare import ALPHA, Ranking, pairs_within_datasets
 from boostbench.report.networks import Networks
@@ -32,6 +32,7 @@ class Report:
         self.study, self.looks = study, looks(study.boosters)
         self.errors = summarise(study, "test_error_pct")
         self.costs = summarise(study, "test_cost") if "test_cost" in study.curves else None
+        self.doubtful = doubts.doubtful_rows(study)
         self.many = len(study.datasets) > MANY
         self.rankings = {c: Ranking.of(study, c, "test_error_pct") for c in study.conditions}
 
@@ -76,6 +77,7 @@ class Report:
             if "corrupted_weight_pct" in curves
             else [],
             "Gradient norm": self._draw(figures.gradient_norm, self.featured[-1:], "gradient_norm"),
+            "Doubtful labels": [] if self.many else doubts.blocks(self.study, self.doubtful),
             "Networks": []
             if self.many
             else Networks(self.study, self.featured, self.looks).blocks(),

@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable
 from contextlib import suppress
 
+import psutil
+
 from boostbench import plugins
 from boostbench.console import console
 from boostbench.data.facts import Facts
@@ -11,6 +13,7 @@ from boostbench.run.worker import Job
 
 _WORTH_TIMING = 1e10  # values that networks will read; less takes minutes at most
 _WORTH_SAYING = 600  # seconds
+_WORKER_BYTES = 500_000_000
 _NETWORK_COST = 50  # of an epoch, in rounds of trees
 
 
@@ -19,6 +22,17 @@ def work(job: Job, facts: dict[str, Facts]) -> int:
     cell, shape = job.cell, facts[job.cell.dataset].shape
     passes = _NETWORK_COST * cell.params.get("epochs", 20) if cell.networks else 1
     return shape.train * (shape.features + shape.classes) * cell.rounds * passes
+
+
+def fit_in_memory(jobs: list[Job], facts: dict[str, Facts]) -> int:
+    """How many of the largest of these cells the free memory holds."""
+
+    def need(about: Facts) -> int:
+        per_row = 0 if about.streamed else 16 * about.shape.features + 60 * about.shape.classes
+        return _WORKER_BYTES + about.shape.train * per_row
+
+    largest = max(need(facts[name]) for name in {job.cell.dataset for job in jobs})
+    return max(1, psutil.virtual_memory().available // largest)
 
 
 def announce(jobs: list[Job], facts: dict[str, Facts], gpus: Callable[[], int]) -> None:

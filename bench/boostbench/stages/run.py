@@ -15,7 +15,7 @@ from boostbench.files import write_atomically
 from boostbench.plan import Plan
 from boostbench.problems import UserError
 from boostbench.run.environment import git_commit
-from boostbench.run.estimate import announce, work
+from boostbench.run.estimate import announce, fit_in_memory, work
 from boostbench.run.live import Live
 from boostbench.run.machine import Local
 from boostbench.run.store import Store, model_path
@@ -56,6 +56,7 @@ def run(
         )
         if not scheduler:
             announce(ordered, facts, executor.gpus)
+            executor.most_workers = workers or fit_in_memory(ordered, facts)
         failures = _train(plan, ordered, executor, store, folder)
     problems = [f"{jobs[key].cell.title}: FAILED. {reason}" for key, reason in failures.items()]
     if failures:
