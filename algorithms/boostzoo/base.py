@@ -22,6 +22,7 @@ from sklearn.utils.validation import (
 )
 
 from boostzoo import inputs
+from boostzoo.arrays import Array, on_host
 from boostzoo.images import ImageFiles
 from boostzoo.rules import Rule, one_of, positive, whole
 
@@ -61,9 +62,9 @@ class Member(Protocol):
 class Task(Generic[Learner]):
     """The training rows, as a round sees them."""
 
-    X: np.ndarray  # in the form that `learner` and its members read
-    y: np.ndarray  # 0 to n_classes - 1
-    weights: np.ndarray  # the caller's, all above 0, summing to 1
+    X: Array  # in the form that `learner` and its members read
+    y: Array  # 0 to n_classes - 1
+    weights: Array  # the caller's, all above 0, summing to 1
     n_classes: int
     kept: np.ndarray  # for each of the caller's rows, whether it is among these
     learner: Learner
@@ -134,9 +135,16 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
             return f"it keeps images in memory, so their size must be {_LARGEST_UNSTREAMED} or less"
         return None
 
-    def weigh_rows(self, task: Task[Learner], state: Any) -> np.ndarray | None:
+    def can_use_gpu(self) -> bool:
+        return False
+
+    def prefers_gpu(self, problem: Problem) -> bool:
+        """Whether device="auto" takes a GPU for this problem, if there is one."""
+        return self.can_use_gpu()
+
+    def weigh_rows(self, task: Task[Learner], state: Any) -> Array | None:
         """The weight, on any scale, that the next round will give each row, or None if unknown."""
-        return state if isinstance(state, np.ndarray) and state.shape == task.y.shape else None
+        return state if getattr(state, "shape", None) == task.y.shape else None
 
     def sum_scores(self, X: Any, rounds: Sequence[int]) -> Iterator[np.ndarray]:
         """The scores of encoded rows after each of `rounds`. It may reuse one array."""
@@ -188,10 +196,10 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
             self.stop_reason_: str | None = None
             random = check_random_state(self.random_state)
             self._seeds = random.randint(np.iinfo(np.int32).max, size=self.n_estimators).tolist()
-        task = self._task = self._read_task(X, y, sample_weight)
-        if not resume:
-            self._state = self.start(task, **extras)
         try:
+            task = self._task = self._read_task(X, y, sample_weight)
+            if not resume:
+                self._state = self.start(task, **extras)
             while len(self.history_) < len(self._seeds) and not self.stop_reason_:
                 done = len(self.history_)
                 result = self.boost(task, self._state, self._seeds[done])
@@ -203,8 +211,13 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
             if not self.history_:
                 raise
             self.stop_reason_ = str(reason)
+        except RuntimeError as error:
+            if type(error).__name__ != "OutOfMemoryError":  # torch's, which is slow to import
+                raise
+            advice = "Use device='cpu', fewer rows, or for networks a smaller batch_size."
+            raise MemoryError(f"The GPU ran out of memory. {advice}") from error
         finally:
-            del self._task
+            self.__dict__.pop("_task", None)
         del self._state, self._seeds
 
     def row_weights(self) -> np.ndarray | None:
@@ -212,7 +225,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
         if (given := self.weigh_rows(self._task, self._state)) is None:
             return None
         weights = np.zeros(len(self._task.kept))
-        weights[self._task.kept] = given
+        weights[self._task.kept] = on_host(given)
         return weights / (weights.sum() or 1)
 
     @property

@@ -115,6 +115,9 @@ class NetworkBooster(Booster["NetworkLearner"]):
             for source in _listed(self.pretrained):
                 borrowed.check_pretrained(str(source))
 
+    def can_use_gpu(self) -> bool:
+        return True
+
     def decline(self, problem: Problem) -> str | None:
         if not problem.image_shape and (
             self.shift or self.mirror or self.cutout or self.predict_mirrored

@@ -7,12 +7,14 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy.special import softmax
 
+from boostzoo.arrays import Array, beside, cast, namespace, on_host
 from boostzoo.base import Booster, NoBetterThanChance, Round, Task, parameters
 from boostzoo.costs import cost_matrix
 from boostzoo.flips import Flips, fit_flips, genuine, label_probability
 from boostzoo.folds import deal
+from boostzoo.on_trees import OnTrees
 from boostzoo.rules import Rule, one_of, positive, whole
-from boostzoo.trees.grower import Grower
+from boostzoo.trees.devices import new_grower
 from boostzoo.trees.newton import UNIT, fit_newton, move
 from boostzoo.trees.tree import Tree
 from boostzoo.trees.views import Scaler, View, Views
@@ -39,15 +41,15 @@ class Trees:
 
 @dataclass
 class State:
-    fold_of: np.ndarray
-    p: np.ndarray  # (folds, rows, classes): each fold's booster's probabilities
-    held_out: np.ndarray  # (rows, classes): each row's scores from the booster that never saw it
+    fold_of: Array
+    p: Array  # (folds, rows, classes): each fold's booster's probabilities
+    held_out: Array  # (rows, classes): each row's scores from the booster that never saw it
+    trust: Array  # in each row's label, by those scores
     flips: Flips
-    trust: np.ndarray  # in each row's label, by those scores
 
 
 @parameters
-class NoiseAwareBoost(Booster[Views]):
+class NoiseAwareBoost(OnTrees[Views]):
     """Newton boosting that learns which labels are wrong, and stops by itself.
 
     `history_` has the estimated `noise_rate`, the `held_out_loss`, and the `sharpness` that
@@ -83,6 +85,7 @@ class NoiseAwareBoost(Booster[Views]):
     n_distances: int = 3
     shrinkage: float = 10
 
+    takes_tensors = True
     rules: ClassVar[dict[str, Rule]] = Booster.rules | {
         "learning_rate": positive(1),
         "max_depth": whole(1, 64),
@@ -92,7 +95,6 @@ class NoiseAwareBoost(Booster[Views]):
         "n_directions": whole(0, 1000),
         "n_distances": whole(0, 1000),
         "shrinkage": one_of(0) | positive(),
-        "device": one_of("auto", "cpu"),
     }
 
     def prepare(
@@ -103,7 +105,7 @@ class NoiseAwareBoost(Booster[Views]):
         views = Views(X, y, self.max_features, self.n_directions, self.n_distances)
         if not len(views.varied):
             raise NoBetterThanChance("no feature varies, so no learner is better than chance")
-        return Task(X, y, weights, len(self.classes_), kept, views)
+        return self.place(Task(X, y, weights, len(self.classes_), kept, views))
 
     def encode(self, X: np.ndarray) -> np.ndarray:
         return self.scaler_.transform(X)
@@ -111,14 +113,17 @@ class NoiseAwareBoost(Booster[Views]):
     def start(self, task: Task[Views]) -> State:
         n, K = len(task.y), task.n_classes
         p = np.full((min(self.n_folds, n), n, K), 1 / K, np.float32)
-        fold_of = deal(task.y, len(p), self._seeds[0])
-        return State(fold_of, p, np.zeros((n, K), np.float32), Flips(0, 1, np.log(K)), np.ones(n))
+        fold_of = deal(on_host(task.y), len(p), self._seeds[0])
+        fold_of, p, held_out, trust = (
+            beside(task.y, a) for a in (fold_of, p, 0 * p[0], np.ones(n))
+        )
+        return State(fold_of, p, held_out, trust, Flips(0, 1, np.log(K)))
 
     def boost(self, task: Task[Views], state: State, seed: int) -> Round:
         view = task.learner.draw(np.random.default_rng(seed))
-        grower = Grower(view.codes(task.X), task.n_classes + 1, threads=1)
+        grower = new_grower(view.codes(task.X), task.n_classes + 1, threads=1)
         vote = self.learning_rate * (1 - 1 / task.n_classes)
-        weights = (len(task.y) * task.weights * state.trust).astype(np.float32)
+        weights = cast(len(task.y) * task.weights * state.trust, "float32")
 
         def grow(fold: int) -> Tree:
             p, out = state.p[fold], state.fold_of == fold
@@ -126,11 +131,12 @@ class NoiseAwareBoost(Booster[Views]):
             how = self.max_depth, self.shrinkage, seed + fold
             tree, reached = fit_newton(grower.twin(), p, task.y, weights * trust * ~out, *how)
             move(p, tree, reached, vote * UNIT)
-            state.held_out[out] += np.float32(vote * UNIT) * tree.values[reached[out]]
+            state.held_out[out] += vote * UNIT * cast(tree.at(reached[out]), "float32")
             return tree
 
         with ThreadPoolExecutor(self.threads) as pool:
-            each = pool.map if state.held_out.size > _WORTH_THREADS else map
+            large = self.device_ == "cpu" and state.held_out.size > _WORTH_THREADS
+            each = pool.map if large else map
             trees = list(each(grow, range(len(state.p))))
 
         done, last = len(self.history_) + 1, None
@@ -144,34 +150,35 @@ class NoiseAwareBoost(Booster[Views]):
 
     def _review(self, task: Task[Views], state: State) -> None:
         """Estimate the noise from the held-out scores, and judge each label by them."""
-        y, K = task.y, task.n_classes
+        y, weights, scores = map(on_host, (task.y, task.weights, state.held_out))
+        K = task.n_classes
         rows = np.random.default_rng(0).permutation(len(y))[:_REVIEW_ROWS]
-        flips = state.flips = fit_flips(state.held_out[rows], y[rows], task.weights[rows])
-        p_label = label_probability(state.held_out, y, flips.sharpness).astype(float)
-        state.trust = genuine(p_label, self._cautious(flips.random_share), K)
+        flips = state.flips = fit_flips(scores[rows], y[rows], weights[rows])
+        p_label = label_probability(scores, y, flips.sharpness).astype(float)
+        state.trust = beside(task.y, genuine(p_label, self._cautious(flips.random_share), K))
 
         self.noise_rate_ = flips.random_share * (1 - 1 / K)
         # With no noise at all every doubt would be 0, so allow for one random label.
         share = max(flips.random_share, 1 / len(y))
         self.label_doubt_ = np.zeros(len(task.kept))
         self.label_doubt_[task.kept] = (1 - genuine(p_label, share, K)) * (1 - p_label)
-        others = np.where(np.arange(K) == y[:, None], -np.inf, state.held_out).argmax(axis=1)
+        others = np.where(np.arange(K) == y[:, None], -np.inf, scores).argmax(axis=1)
         self.likelier_label_ = np.repeat(self.classes_[:1], len(task.kept))
         self.likelier_label_[task.kept] = self.classes_[others]
 
-    def _own_trust(self, task: Task[Views], state: State, fold: int) -> np.ndarray:
+    def _own_trust(self, task: Task[Views], state: State, fold: int) -> Array:
         """Through the noise model, a booster's gradient is the usual one times this."""
-        p_label = state.p[fold, np.arange(len(task.y)), task.y]
+        p_label = _of_labels(state.p[fold], task.y)
         return genuine(p_label, self._cautious(state.flips.random_share), task.n_classes)
 
     def _cautious(self, share: float) -> float:
         return self.caution * share / (self.caution * share + 1 - share)
 
-    def weigh_rows(self, task: Task[Views], state: State) -> np.ndarray:
+    def weigh_rows(self, task: Task[Views], state: State) -> Array:
         """The size of each row's gradient, over the boosters that train on it."""
-        total = np.zeros(len(task.y))
+        total = 0 * task.weights
         for fold, p in enumerate(state.p):
-            wrong = 1 - p[np.arange(len(p)), task.y]
+            wrong = 1 - _of_labels(p, task.y)
             total += (state.fold_of != fold) * self._own_trust(task, state, fold) * wrong
         return task.weights * state.trust * total
 
@@ -185,3 +192,7 @@ class NoiseAwareBoost(Booster[Views]):
 
     def _labels(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
         return self.classes_.take(self.decide(scores, votes).argmax(axis=1))
+
+
+def _of_labels(p: Array, y: Array) -> Array:
+    return p[namespace(y).arange(len(y), device=y.device), y]

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
+from boostzoo.arrays import Array, cast, namespace
 from boostzoo.base import NoBetterThanChance
 
-_FLOOR = np.finfo(float).eps  # a row that underflowed to zero could never matter again
+_FLOOR = float(np.finfo(float).eps)  # a row that underflowed to zero could never matter again
 
 
 def samme_vote(error: float, n_classes: int) -> float:
@@ -19,9 +20,10 @@ def samme_vote(error: float, n_classes: int) -> float:
     return math.log((1 - error) / error) + math.log(n_classes - 1)
 
 
-def reweigh(weights: np.ndarray, missed: np.ndarray, vote: float) -> None:
+def reweigh(weights: Array, missed: Array, vote: float) -> None:
     """Multiply each row's weight by exp(vote * missed) and renormalise, in place."""
-    exponent = np.log(weights) + vote * missed
-    np.exp(exponent - max(0, exponent.max() - 600), out=weights)
+    xp = namespace(weights)
+    exponent = xp.log(weights) + vote * cast(missed, "float64")
+    xp.exp(exponent - max(0, float(exponent.max()) - 600), out=weights)
     weights /= weights.sum()
-    np.maximum(weights, _FLOOR, out=weights)
+    xp.clip(weights, _FLOOR, None, out=weights)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from boostzoo.arrays import Array, namespace
 from boostzoo.base import Round
 from boostzoo.reweighting import reweigh, samme_vote
 from boostzoo.tree_booster import TreeBooster, TreeTask
@@ -10,10 +11,12 @@ from boostzoo.tree_booster import TreeBooster, TreeTask
 class SAMME(TreeBooster):
     """Multi-class AdaBoost. Parameters are those of `TreeBooster`; `history_` has `error`."""
 
-    def start(self, task: TreeTask) -> np.ndarray:
-        return task.weights.copy()
+    takes_tensors = True
 
-    def boost(self, task: TreeTask, weights: np.ndarray, seed: int) -> Round:
+    def start(self, task: TreeTask) -> Array:
+        return namespace(task.y).asarray(task.weights, copy=True)
+
+    def boost(self, task: TreeTask, weights: Array, seed: int) -> Round:
         tree = task.learner.fit_classes(task.y, weights, seed)
         wrong = tree.predict(task.X) != task.y
         error = float((weights * wrong).sum() / weights.sum())

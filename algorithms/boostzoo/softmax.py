@@ -9,6 +9,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
+from boostzoo.arrays import Array, beside, namespace, on_host
 from boostzoo.base import NoBetterThanChance, Round, parameters
 from boostzoo.costs import check_costs, cost_matrix
 from boostzoo.rules import Rule, one_of, whole
@@ -22,12 +23,12 @@ _FLOOR = 1e-100  # keeps probabilities clear of zero, and of the slow numbers ju
 class State:
     """Both are (classes, rows), which makes sums over classes fast."""
 
-    g: np.ndarray  # the softmax of the scores
-    costs: np.ndarray
+    g: Array  # the softmax of the scores
+    costs: Array
 
-    def excess(self) -> np.ndarray:
+    def excess(self) -> Array:
         """d: what each label costs beyond the row's expected cost."""
-        return self.costs - np.einsum("ki,ki->i", self.g, self.costs)
+        return self.costs - _by_row(self.g, self.costs)
 
 
 @parameters
@@ -50,6 +51,7 @@ class SoftmaxBoost(TreeBooster):
     n_draws: int = 1
     line_search: bool = False
 
+    takes_tensors = True
     rules: ClassVar[dict[str, Rule]] = TreeBooster.rules | {
         "n_draws": whole(1, 50),
         "line_search": one_of(False, True),
@@ -64,19 +66,19 @@ class SoftmaxBoost(TreeBooster):
 
     def start(self, task: TreeTask, sample_costs: Any = None) -> State:
         if sample_costs is None:
-            costs = cost_matrix(self.costs, self.classes_)[task.y]
+            costs = cost_matrix(self.costs, self.classes_)[on_host(task.y)]
         else:
             shape = (len(task.kept), task.n_classes)
             costs = check_costs(sample_costs, shape, "sample_costs")[task.kept]
         costs = np.ascontiguousarray((costs - costs.min()).T / (np.ptp(costs) or 1))
-        return State(np.full_like(costs, 1 / task.n_classes), costs)
+        return State(*(beside(task.y, a) for a in (np.full_like(costs, 1 / task.n_classes), costs)))
 
     def boost(self, task: TreeTask, state: State, seed: int) -> Round:
         g, d = state.g, state.excess()
         gradient = g * d
 
-        def inner(u: np.ndarray, v: np.ndarray) -> float:
-            return float((np.einsum("ki,ki->i", u, v) * task.weights).sum())
+        def inner(u: Array, v: Array) -> float:
+            return float((_by_row(u, v) * task.weights).sum())
 
         risk, norm = inner(g, state.costs), math.sqrt(inner(gradient, gradient))
         if norm == 0:
@@ -88,12 +90,12 @@ class SoftmaxBoost(TreeBooster):
         slope = 0.0
         if wanted.any():
             tree = task.learner.fit_pairs(rows, labels, wanted, task.n_classes, seed)
-            h = tree.predict(task.X).T.astype(float, order="C")
+            h = _like(g, tree.predict(task.X).T)
             slope = -inner(h, gradient)
         if abs(slope) <= 1e-9 * norm:
             # The draws may have been unlucky. The whole gradient settles whether a learner exists.
-            tree = task.learner.fit_signs((-gradient * task.weights).T.copy(), seed)
-            h = tree.predict(task.X).T.astype(float, order="C")
+            tree = task.learner.fit_signs((-gradient * task.weights).T, seed)
+            h = _like(g, tree.predict(task.X).T)
             slope = -inner(h, gradient)
         if abs(slope) <= 1e-9 * norm:
             raise NoBetterThanChance
@@ -114,8 +116,8 @@ class SoftmaxBoost(TreeBooster):
         record = {"risk": risk, "gradient_norm": norm, "edge": edge}
         return Round(tree, vote, record | {"least_edge": least_edge, "gradient_bound": bound})
 
-    def weigh_rows(self, task: TreeTask, state: State) -> np.ndarray:
-        return np.abs(state.g * state.excess()).sum(axis=0) * task.weights
+    def weigh_rows(self, task: TreeTask, state: State) -> Array:
+        return abs(state.g * state.excess()).sum(axis=0) * task.weights
 
     def decide(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
         return scores.copy()
@@ -124,17 +126,28 @@ class SoftmaxBoost(TreeBooster):
         return softmax(scores, axis=1)
 
 
-def _draw_labels(g: np.ndarray, n_draws: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _by_row(u: Array, v: Array) -> Array:
+    return namespace(u).einsum("ki,ki->i", u, v)
+
+
+def _like(g: Array, values: Array) -> Array:
+    """`values` in the type and memory order of g."""
+    copy = namespace(g).empty_like(g)
+    copy[:] = values
+    return copy
+
+
+def _draw_labels(g: Array, n_draws: int, seed: int) -> tuple[Array, Array]:
     """(row, label) pairs: `n_draws` labels for each row, each with its probability in g."""
-    left = np.random.default_rng(seed).random((n_draws, g.shape[1]))
-    labels = np.zeros(left.shape, np.int16)
+    xp, left = namespace(g), beside(g, np.random.default_rng(seed).random((n_draws, g.shape[1])))
+    labels = xp.zeros_like(left, dtype=xp.int32)
     for share in g[:-1]:
         left -= share
         labels += left >= 0
-    return np.tile(np.arange(g.shape[1]), n_draws), labels.ravel()
+    return xp.tile(xp.arange(g.shape[1], device=g.device), (n_draws,)), labels.ravel()
 
 
-def _moved(g: np.ndarray, h: np.ndarray, step: float) -> np.ndarray:
+def _moved(g: Array, h: Array, step: float) -> Array:
     """softmax(scores + step * h), which needs no exponential per pair since h is -1 or 1."""
     moved = h * math.tanh(step)
     moved += 1

@@ -1,11 +1,13 @@
 """What the tree boosters share: their parameters, and setting up the weak learner."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
 from boostzoo.base import Booster, Task, parameters
+from boostzoo.on_trees import OnTrees
 from boostzoo.outside import OutsideLearner
 from boostzoo.rules import Rule, one_of, whole
 from boostzoo.trees.binning import MISSING, Binner
@@ -16,7 +18,7 @@ TreeTask = Task[TreeLearner | OutsideLearner]
 
 
 @parameters
-class TreeBooster(Booster[TreeLearner | OutsideLearner]):
+class TreeBooster(OnTrees[TreeLearner | OutsideLearner]):
     """A booster of histogram trees.
 
     Parameters
@@ -28,7 +30,7 @@ class TreeBooster(Booster[TreeLearner | OutsideLearner]):
     estimator : a scikit-learn classifier that takes `sample_weight`, to use in place of the trees.
     random_state : a seed gives the same model on any number of threads.
     n_jobs : threads; None or -1 for all cores.
-    device : "auto" or "cpu".
+    device : "cpu", "cuda", or "auto" for a GPU if there is one and the table is large.
     """
 
     learning_rate: float = 1.0
@@ -44,7 +46,6 @@ class TreeBooster(Booster[TreeLearner | OutsideLearner]):
             "a classifier whose fit takes sample_weight",
             lambda v: not isinstance(v, type) and has_fit_parameter(v, "sample_weight"),
         ),
-        "device": Rule("'auto' or 'cpu' (trees have no GPU engine)", one_of("auto", "cpu").allows),
     }
 
     def prepare(
@@ -61,8 +62,8 @@ class TreeBooster(Booster[TreeLearner | OutsideLearner]):
             self.max_depth_, stay_weak = choose_depth(codes, y, weights, seed, self.threads)
         else:
             self.max_depth_, stay_weak = int(self.max_depth), False
-        learner = TreeLearner(codes, self.max_depth_, self.threads, stay_weak)
-        return Task(codes, y, weights, n_classes, kept, learner)
+        task = self.place(Task(codes, y, weights, n_classes, kept, None))
+        return replace(task, learner=TreeLearner(task.X, self.max_depth_, self.threads, stay_weak))
 
     def encode(self, X: np.ndarray) -> np.ndarray:
         return self.binner_.transform(X, self.threads) if self.binner_ else X

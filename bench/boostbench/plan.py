@@ -169,7 +169,7 @@ def _settings(label: str, entry: Entry, more: dict[str, Any], profile: Profile) 
         "rounds": model.n_estimators,
         "grid": entry.grid,
         "selection": profile.selection if entry.grid else None,
-        "device": profile.device if networks else "cpu",
+        "device": profile.device if model.can_use_gpu() else "cpu",
         "networks": networks,
         "code": code,
         "libraries": libraries,

@@ -124,7 +124,11 @@ def test_a_result_of_format_1_opens_whole_and_a_later_one_is_refused(tmp_path):
 )
 def test_slots_share_out_cores_and_gpus(jobs, device, most, gpus, layout, together, monkeypatch):
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    groups = group([Job(cells()[0], entry("wine"), "", device, Path())] * jobs, most, gpus)
+    groups = group(
+        [Job(cells(boosters="plain-ensemble")[0], entry("wine"), "", device, Path())] * jobs,
+        most,
+        gpus,
+    )
     assert (len(groups[0]), sum(map(len, groups))) == (together, jobs)
     assert lay_out(groups, most, 16, gpus) == layout
 

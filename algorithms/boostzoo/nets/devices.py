@@ -45,12 +45,8 @@ def turn(device: str) -> Iterator[None]:
     with TORCH_LOCK, torch.backends.cudnn.flags(enabled=True, benchmark=True, allow_tf32=False):
         if not hasattr(_thread, "stream"):
             _thread.stream, _thread.queued = torch.cuda.Stream(), deque()
-        try:
-            with torch.cuda.stream(_thread.stream):
-                yield
-        except torch.OutOfMemoryError as error:
-            advice = "Lower batch_size, or the number of cells that share the card."
-            raise MemoryError(f"The GPU ran out of memory. {advice}") from error
+        with torch.cuda.stream(_thread.stream):
+            yield
         _thread.queued.append(_thread.stream.record_event())
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Any
 from unittest.mock import patch
 
 import numba
+from numba.core import event
 from platformdirs import user_cache_path
 
 # numba notices an edit only in a kernel's own file, not in the kernels that it calls. A folder
@@ -28,6 +30,23 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
     return decorate
 
+
+class _Announcer(event.Listener):
+    """Says why a first fit is slow."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        ours = started.data["dispatcher"].py_func.__module__.startswith("boostzoo.")
+        if ours and not self.said:
+            self.said = True
+            print("Compiling the tree engine. Later fits will reuse it.", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 # For functions that only kernels call. They allocate nothing, so they can skip reference
 # counting, which would cost more than their work.

@@ -56,7 +56,7 @@ class Grower:
     """Grows trees on one table of codes, with `n_sums` statistics per entry."""
 
     def __init__(self, codes: np.ndarray, n_sums: int, threads: int) -> None:
-        self.codes, self.threads = codes.T, threads
+        self.table, self.codes, self.threads = codes, codes.T, threads
         self.width = -(-n_sums // LANES) * LANES
         self.layout = lay_out(self.codes, self.width, threads)
         if 4 * len(self.layout.slots) * self.width > MAX_HISTOGRAM_BYTES:

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from boostzoo.arrays import Array, cast, namespace
 from boostzoo.trees.compiled import kernel
+from boostzoo.trees.devices import new_grower, with_gpu_twin
 from boostzoo.trees.grower import Grower, Growth
 from boostzoo.trees.histogram import Entries
 from boostzoo.trees.tree import LEFT, Tree
@@ -21,40 +23,41 @@ class TreeLearner:
     boosting with nothing gained over a single tree.
     """
 
-    def __init__(self, codes: np.ndarray, max_depth: int, threads: int, stay_weak: bool = False):
+    def __init__(self, codes: Array, max_depth: int, threads: int, stay_weak: bool = False):
         self.codes, self.threads = codes, threads
         self.max_depth, self.stay_weak = max_depth, stay_weak
         self._growers: dict[int, Grower] = {}
 
     def fit_classes(
-        self, y: np.ndarray, weights: np.ndarray, seed: int, rows: np.ndarray | None = None
+        self, y: Array, weights: Array, seed: int, rows: np.ndarray | None = None
     ) -> Tree:
         """A tree that predicts a class. `y` and `weights` describe `rows`, by default all."""
         grower = self._grower(int(y.max()) + 1)
-        entries = _one_sum_each(np.arange(len(y)) if rows is None else rows, y, weights)
+        every = namespace(y).arange(len(y), device=y.device)
+        entries = _one_sum_each(every if rows is None else rows, y, weights)
         growth = grower.grow(entries, False, self.max_depth, seed)
         tree = Tree(growth.nodes, growth.depth, growth.totals.argmax(axis=1).astype(np.uint16))
         if not self.stay_weak:
             return tree
         return _weakened(tree, growth, growth.totals.sum(axis=1) - growth.totals.max(axis=1))
 
-    def fit_signs(self, signed: np.ndarray, seed: int, smoothing: float | None = None) -> Tree:
+    def fit_signs(self, signed: Array, seed: int, smoothing: float | None = None) -> Tree:
         """A tree that votes on each label, to agree with `signed` (rows, classes) by weight.
 
         Votes are -1 or 1. With `smoothing`, they are half the log odds of the leaf's weights,
         with that much weight added to either side.
         """
         grower = self._grower(2 * signed.shape[1])
-        scale = SCALE / np.einsum("ik->k", np.abs(signed)).max()
+        scale = SCALE / float(namespace(signed).einsum("ik->k", abs(signed)).max())
         rows, amounts = _pair_up(signed, scale, grower.width)
         growth = grower.grow(Entries(rows, rows, amounts), True, self.max_depth, seed)
         return self._voting_tree(growth, signed.shape[1], smoothing and smoothing * scale)
 
     def fit_pairs(
-        self, rows: np.ndarray, labels: np.ndarray, signed: np.ndarray, n_classes: int, seed: int
+        self, rows: Array, labels: Array, signed: Array, n_classes: int, seed: int
     ) -> Tree:
         """As `fit_signs`, from some (row, label) pairs. A leaf votes down a label it never met."""
-        entries = _one_sum_each(rows, 2 * labels + (signed > 0), np.abs(signed))
+        entries = _one_sum_each(rows, 2 * labels + (signed > 0), abs(signed))
         growth = self._grower(2 * n_classes).grow(entries, True, self.max_depth, seed)
         return self._voting_tree(growth, n_classes, None)
 
@@ -74,7 +77,7 @@ class TreeLearner:
 
     def _grower(self, n_sums: int) -> Grower:
         if n_sums not in self._growers:
-            self._growers[n_sums] = Grower(self.codes, n_sums, self.threads)
+            self._growers[n_sums] = new_grower(self.codes, n_sums, self.threads)
         return self._growers[n_sums]
 
     def _voting_tree(self, growth: Growth, n_classes: int, smoothing: float | None) -> Tree:
@@ -95,14 +98,16 @@ def _weakened(tree: Tree, growth: Growth, mistakes: np.ndarray) -> Tree:
     return replace(tree, depth=max(0, tree.depth - 1))
 
 
-def _one_sum_each(rows: np.ndarray, columns: np.ndarray, weights: np.ndarray) -> Entries:
-    amounts = np.rint(weights * (SCALE / weights.sum())).astype(np.int32)
-    live = np.flatnonzero(amounts > 0)
+def _one_sum_each(rows: Array, columns: Array, weights: Array) -> Entries:
+    xp = namespace(weights)
+    amounts = cast(xp.round(weights * (SCALE / weights.sum())), "int32")
+    live, index = xp.where(amounts > 0)[0], "uint32" if xp is np else "int32"
     return Entries(
-        rows[live].astype(np.uint32), columns[live].astype(np.uint32), amounts[live].reshape(-1, 1)
+        cast(rows[live], index), cast(columns[live], index), amounts[live].reshape(-1, 1)
     )
 
 
+@with_gpu_twin
 @kernel()
 def _pair_up(signed: np.ndarray, scale: float, width: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have weight, and for each label their weight down and their weight up."""

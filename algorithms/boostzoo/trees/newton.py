@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from boostzoo.arrays import Array, beside
 from boostzoo.trees.compiled import kernel
+from boostzoo.trees.devices import with_gpu_twin
 from boostzoo.trees.grower import Grower
 from boostzoo.trees.histogram import Entries
 from boostzoo.trees.tree import LEFT, Tree
@@ -10,39 +12,41 @@ from boostzoo.trees.tree import LEFT, Tree
 UNIT = 1 / 63  # of a leaf's values, which are bytes: a thousand rounds of floats would not fit
 _LONGEST = 2.0  # step; long ones would let a few early trees decide
 _RIDGE = 0.01
-_KEPT = 0.9  # the chance that a row takes part
+KEPT = 0.9  # the chance that a row takes part
 _MOST_ROWS = 150_000  # from more, each tree draws about this many
-_SMALL = 0.3  # of the mean gradient; below this, rows are sampled in proportion and weigh more
-_EVEN = 0.2  # the share of a row's curvature that is the mean's, which steadies the splits
-_FLOOR = np.float32(1e-25)  # keeps probabilities clear of zero, and of the slow numbers above it
+SMALL = 0.3  # of the mean gradient; below this, rows are sampled in proportion and weigh more
+EVEN = 0.2  # the share of a row's curvature that is the mean's, which steadies the splits
+FLOOR = np.float32(1e-25)  # keeps probabilities clear of zero, and of the slow numbers above it
 
 
 def fit_newton(
     grower: Grower,
-    p: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
+    p: Array,
+    y: Array,
+    weights: Array,
     max_depth: int,
     shrinkage: float,
     seed: int,
-) -> tuple[Tree, np.ndarray]:
+) -> tuple[Tree, Array]:
     """A tree, and the node at which each row stops. Rows of weight 0 take no part.
 
     A node's children keep n / (n + shrinkage) of their difference from it, where it has n rows.
     """
     luck = np.random.default_rng(seed).random(len(y), np.float32) * max(1, len(y) / _MOST_ROWS)
-    rows, boosted, amounts = _sample(p, y, weights, luck, grower.width)
+    rows, boosted, amounts = _sample(p, y, weights, beside(p, luck), grower.width)
     growth = grower.grow(Entries(rows, rows, amounts), False, max_depth, seed)
-    reached = Tree(growth.nodes, growth.depth, y).apply(grower.codes.T)
-    values = _steps(growth.nodes, reached, rows, boosted, p, y, float(shrinkage))
+    reached = Tree(growth.nodes, growth.depth, y).apply(grower.table)
+    sums = _sum_by_node(len(growth.nodes), reached, rows, boosted, p, y)
+    values = _steps(growth.nodes, *sums, float(shrinkage))
     return Tree(growth.nodes, growth.depth, values), reached
 
 
-def move(p: np.ndarray, tree: Tree, reached: np.ndarray, step: float) -> None:
+def move(p: Array, tree: Tree, reached: Array, step: float) -> None:
     """p = softmax(log p + step * tree), in place."""
     _move(p, tree.values, reached, np.exp(step * np.arange(-128, 128, dtype=np.float32)))
 
 
+@with_gpu_twin
 @kernel(fastmath=True)
 def _sample(
     p: np.ndarray, y: np.ndarray, weights: np.ndarray, luck: np.ndarray, width: int
@@ -68,10 +72,10 @@ def _sample(
     rows, boosted = np.empty(n, np.uint32), np.empty(n, np.float32)
     live, total = 0, 1e-30
     for i in range(n):
-        chance = min(1.0, size[i] * taking_part / (_SMALL * all_size))
-        if luck[i] < _KEPT * chance:
+        chance = min(1.0, size[i] * taking_part / (SMALL * all_size))
+        if luck[i] < KEPT * chance:
             rows[live], boosted[live] = i, weights[i] / chance
-            even = (1 - _EVEN) * curvature[i] + _EVEN * all_curvature / taking_part
+            even = (1 - EVEN) * curvature[i] + EVEN * all_curvature / taking_part
             curvature[live] = even / chance
             total += (size[i] + even) / chance
             live += 1
@@ -86,19 +90,19 @@ def _sample(
     return rows[:live], boosted[:live], amounts
 
 
+@with_gpu_twin
 @kernel(fastmath=True)
-def _steps(
-    nodes: np.ndarray,
+def _sum_by_node(
+    n_nodes: int,
     reached: np.ndarray,
     rows: np.ndarray,
     weights: np.ndarray,
     p: np.ndarray,
     y: np.ndarray,
-    shrinkage: float,
-) -> np.ndarray:
-    shape = len(nodes), p.shape[1]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    shape = n_nodes, p.shape[1]
     gradient, curvature = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
-    counts = np.zeros(len(nodes), np.float32)
+    counts = np.zeros(n_nodes, np.float32)
     for entry in range(len(rows)):
         i, weight = rows[entry], weights[entry]
         node = reached[i]
@@ -107,6 +111,19 @@ def _steps(
         for k in range(shape[1]):
             gradient[node, k] -= weight * p[i, k]
             curvature[node, k] += weight * p[i, k] * (np.float32(1) - p[i, k])
+    return gradient, curvature, counts
+
+
+@kernel(fastmath=True)
+def _steps(
+    nodes: np.ndarray,
+    gradient: np.ndarray,
+    curvature: np.ndarray,
+    counts: np.ndarray,
+    shrinkage: float,
+) -> np.ndarray:
+    """Each node's step, from the leaves' sums."""
+    shape = gradient.shape
     for node in range(len(nodes) - 1, -1, -1):  # children come after their parent
         left = np.int64(nodes[node, LEFT])
         if left != node:
@@ -133,12 +150,13 @@ def _steps(
     return values
 
 
+@with_gpu_twin
 @kernel(fastmath=True)
 def _move(p: np.ndarray, values: np.ndarray, reached: np.ndarray, factors: np.ndarray) -> None:
     for i in range(len(p)):
         total = np.float32(0)
         for k in range(p.shape[1]):
-            p[i, k] = p[i, k] * factors[np.uint8(values[reached[i], k] + 128)] + _FLOOR
+            p[i, k] = p[i, k] * factors[np.uint8(values[reached[i], k] + 128)] + FLOOR
             total += p[i, k]
         for k in range(p.shape[1]):
             p[i, k] /= total

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boostzoo.arrays import Array, beside
 from boostzoo.trees.compiled import inlined, kernel
 
 # Columns of `Tree.nodes`. A node's right child follows its left; a leaf is its own left child.
@@ -17,13 +18,22 @@ class Tree:
     depth: int  # rows stop here, so a smaller number prunes the tree
     values: np.ndarray  # per node, a class (nodes,) or a score for each class (nodes, classes)
 
-    def apply(self, codes: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+    def apply(self, codes: Array, rows: np.ndarray | None = None) -> Array:
         """The node at which each row stops."""
+        if not isinstance(codes, np.ndarray):
+            from boostzoo.trees.cuda.grower import descend
+
+            return descend(self.nodes, self.depth, codes if rows is None else codes[rows])
         chosen = np.arange(len(codes), dtype=np.uint32) if rows is None else rows.astype(np.uint32)
         return _descend(self.nodes, self.depth, codes.T, chosen)
 
-    def predict(self, codes: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-        return self.values.take(self.apply(codes, rows), axis=0)
+    def predict(self, codes: Array, rows: np.ndarray | None = None) -> Array:
+        return self.at(self.apply(codes, rows))
+
+    def at(self, nodes: Array) -> Array:
+        if isinstance(nodes, np.ndarray):
+            return self.values.take(nodes, axis=0)  # several times faster than indexing
+        return beside(nodes, self.values)[nodes]
 
     def add_to(self, scores: np.ndarray, codes: np.ndarray, vote: float) -> None:
         add = _add_classes if self.values.ndim == 1 else _add_scores

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from boostzoo.arrays import Array
 from boostzoo.trees.binning import MISSING
 from boostzoo.trees.compiled import inlined, kernel
 
@@ -21,7 +22,7 @@ _MOST_MIXED = 64  # columns in one feature
 _MIXABLE = 1024  # columns; their covariance has to fit in memory
 _RIVALS = 8  # rows, of which the nearest of another class sets a direction
 _RIDGE = 0.1
-_REACH = np.float32(4)  # standard deviations; an outlier counts as no more than this in a mix
+REACH = np.float32(4)  # standard deviations; an outlier counts as no more than this in a mix
 _CUTS = 11
 _ROWS_AT_ONCE = 1024
 
@@ -57,8 +58,12 @@ class View(NamedTuple):
     n_directions: int  # the first mixes; the others are distances
     cuts: np.ndarray  # (features, cuts)
 
-    def codes(self, X: np.ndarray) -> np.ndarray:
+    def codes(self, X: Array) -> Array:
         """As a `Binner`'s, from standardised rows."""
+        if not isinstance(X, np.ndarray):
+            from boostzoo.trees.cuda import passes
+
+            return passes.codes(X, self)
         return _codes(np.ascontiguousarray(X.T), self).T
 
 
@@ -72,7 +77,7 @@ class Views:
             | (np.isnan(X.max(axis=0)) & ~np.isnan(np.fmax.reduce(X)))
         )
         rows = _sample(len(X))
-        sample, self.y = np.nan_to_num(X[rows][:, self.varied]).clip(-_REACH, _REACH), y[rows]
+        sample, self.y = np.nan_to_num(X[rows][:, self.varied]).clip(-REACH, REACH), y[rows]
         means = np.zeros((y.max() + 1, sample.shape[1]))
         np.add.at(means, self.y, sample)
         means /= np.maximum(np.bincount(self.y, minlength=len(means)), 1)[:, None]
@@ -131,7 +136,7 @@ def _measure(X: np.ndarray, view: View, feature: int, start: int, out: np.ndarra
         is_direction = mix < view.n_directions
         for i in range(len(out)):
             value = column[i] if column[i] == column[i] else np.float32(0)
-            value = _REACH if value > _REACH else -_REACH if value < -_REACH else value
+            value = REACH if value > REACH else -REACH if value < -REACH else value
             out[i] += anchor * value if is_direction else (value - anchor) * (value - anchor)
 
 

@@ -23,10 +23,10 @@ from boostbench.config import Limits
 from boostbench.data.loading import load
 from boostbench.files import cache_folder, digest, write_atomically
 from boostbench.problems import UserError
-from boostbench.run.environment import count_gpus
 from boostbench.run.machine import Machine, OnOutcome, group, lay_out
 from boostbench.run.slot import OnCurves
 from boostbench.run.worker import Done, Failed, Job
+from boostzoo.hardware import count_gpus
 
 WAIT_SECONDS = 30  # for the scheduler, and then for a first worker
 _IDLE_SECONDS = 60  # after which a worker ends the processes of a run that never said goodbye

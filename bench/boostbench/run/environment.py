@@ -1,6 +1,5 @@
 """The machine and the checkout that a result comes from."""
 
-import ctypes
 import os
 import platform
 import re
@@ -8,17 +7,6 @@ import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
-
-
-@cache
-def count_gpus() -> int:
-    try:
-        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-    except OSError:  # no driver, and so no need to wait for torch to import
-        return 0
-    import torch
-
-    return torch.cuda.device_count()
 
 
 @cache

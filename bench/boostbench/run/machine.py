@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import joblib
 
 from boostbench.config import Limits
-from boostbench.run.environment import count_gpus
 from boostbench.run.slot import OnCurves, Slot
 from boostbench.run.worker import Done, Failed, Job
+from boostzoo.hardware import count_gpus
 
 ON_A_GPU = 4  # cells side by side; a small network alone leaves most of a card idle
 
@@ -28,11 +28,12 @@ class Layout(NamedTuple):
 
 
 def group(jobs: list[Job], at_once: int | None, gpus: int) -> list[list[Job]]:
-    """What each task runs: one cell or, on a GPU, up to a few on the same data."""
+    """What each task runs: one cell or, on a GPU, a few cells of networks on the same data."""
 
     def company(job: Job) -> str | None:
         fills_a_card = job.source.reader == "images" or job.cell.params.get("n_devices", 1) > 1
-        return job.cell.dataset if job.device == "cuda" and not fills_a_card else None
+        shares = job.device == "cuda" and job.cell.networks and not fills_a_card
+        return job.cell.dataset if shares else None
 
     groups = []
     for shared, run in groupby(jobs, company):

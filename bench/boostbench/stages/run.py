@@ -9,10 +9,11 @@ from typing import Any
 
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
+from boostbench import plugins
 from boostbench.console import console
 from boostbench.data.facts import Facts
 from boostbench.files import write_atomically
-from boostbench.plan import Plan
+from boostbench.plan import Cell, Plan
 from boostbench.problems import UserError
 from boostbench.run.environment import git_commit
 from boostbench.run.estimate import announce, fit_in_memory, work
@@ -35,7 +36,7 @@ def run(
     )
     jobs, commit = {}, git_commit()
     for cell in cells:
-        device = ("cuda" if executor.gpus() else "cpu") if cell.device == "auto" else cell.device
+        device = _device(cell, facts[cell.dataset], executor)
         data = plan.sources[cell.dataset], facts[cell.dataset].hash
         job = Job(
             cell, *data, device, (folder / "checkpoints").absolute(), commit, plan.keep_models
@@ -70,6 +71,15 @@ def run(
         if len(failures) < len(cells):
             publish(plan, facts, folder)
         raise UserError("\n".join(problems))
+
+
+def _device(cell: Cell, about: Facts, executor: Any) -> str:
+    if cell.device != "auto":
+        return cell.device
+    suits = executor.gpus() and plugins.build(cell.booster, cell.params).prefers_gpu(
+        about.problem()
+    )
+    return "cuda" if suits else "cpu"
 
 
 def _executor(workers: int | None, scheduler: str | None) -> Any:
