@@ -150,9 +150,14 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
         """The scores of encoded rows after each of `rounds`. It may reuse one array."""
         scores, votes = np.zeros((len(X), len(self.classes_))), self.estimator_weights_
         for start, stop in pairwise([0, *rounds]):
-            for member, vote in zip(self.estimators_[start:stop], votes[start:stop], strict=True):
-                member.add_to(scores, X, vote)
+            self.add_members(scores, self.estimators_[start:stop], votes[start:stop], X)
             yield scores
+
+    def add_members(
+        self, scores: np.ndarray, members: list[Any], votes: np.ndarray, X: Any
+    ) -> None:
+        for member, vote in zip(members, votes, strict=True):
+            member.add_to(scores, X, vote)
 
     def decide(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
         """Decision values from the summed scores."""

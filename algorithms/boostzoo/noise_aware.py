@@ -16,7 +16,7 @@ from boostzoo.on_trees import OnTrees
 from boostzoo.rules import Rule, one_of, positive, whole
 from boostzoo.trees.devices import new_grower
 from boostzoo.trees.newton import UNIT, fit_newton, move
-from boostzoo.trees.tree import Tree
+from boostzoo.trees.tree import Tree, add_trees
 from boostzoo.trees.views import Scaler, View, Views
 
 _REVIEW_EVERY = 10  # rounds
@@ -34,9 +34,8 @@ class Trees:
     trees: list[Tree]
 
     def add_to(self, scores: np.ndarray, X: np.ndarray, vote: float) -> None:
-        codes = self.view.codes(X)
-        for tree in self.trees:
-            tree.add_to(scores, codes, vote * UNIT / len(self.trees))
+        votes = [vote * UNIT / len(self.trees)] * len(self.trees)
+        add_trees(scores, self.trees, votes, self.view.codes(X))
 
 
 @dataclass

@@ -13,6 +13,7 @@ from boostzoo.rules import Rule, one_of, whole
 from boostzoo.trees.binning import MISSING, Binner
 from boostzoo.trees.depth import choose_depth
 from boostzoo.trees.learner import TreeLearner
+from boostzoo.trees.tree import Tree, add_trees
 
 TreeTask = Task[TreeLearner | OutsideLearner]
 
@@ -67,3 +68,12 @@ class TreeBooster(OnTrees[TreeLearner | OutsideLearner]):
 
     def encode(self, X: np.ndarray) -> np.ndarray:
         return self.binner_.transform(X, self.threads) if self.binner_ else X
+
+    def add_members(
+        self, scores: np.ndarray, members: list[Any], votes: np.ndarray, X: Any
+    ) -> None:
+        alike = all(type(member) is Tree for member in members)
+        if alike and len({member.values.shape[1:] for member in members}) == 1:
+            add_trees(scores, members, votes, X, self.threads)
+        else:
+            super().add_members(scores, members, votes, X)

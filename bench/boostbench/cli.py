@@ -2,12 +2,14 @@
 
 import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from boostbench.problems import UserError
 
 STAGES = ["plan", "fetch", "run", "publish"]
+_SPEED = ["samme", "boosters", "scaling", "startup", "networks", "gpu"]
 _FOR_TABLES = ["noise-aware", "samme", "adaboost-mh", "sm-boost"]
 _FOR_IMAGE_FILES = ["class-weighted", "sample-weighted", "plain-ensemble"]
 _READING: dict[str, dict[str, Any]] = {  # the keys of a data set in params.yaml
@@ -77,9 +79,14 @@ def _parser() -> ArgumentParser:
 
     add = command("speed", _speed, "time the boosters beside their peers").add_argument
     add("data", nargs="*", metavar="DATA", help="default: six data sets, MNIST among them")
-    add("--rounds", type=int, metavar="N", help="default: 200, or 20 on MNIST")
+    add("--rounds", type=int, metavar="N", help="default: as docs/speed.md says")
     add("--seeds", type=int, default=3, metavar="N", help="default: 3")
-    add("--networks", action="store_true", help="time the network trainer instead")
+    add(
+        "--only",
+        action="append",
+        choices=_SPEED,
+        help="repeatable (default: all; with DATA, samme)",
+    )
 
     add = command("stage", _stage, "run steps of the pipeline, as dvc.yaml does").add_argument
     add("stages", nargs="+", choices=STAGES, metavar="STAGE", help=", ".join(STAGES))
@@ -154,13 +161,24 @@ def _check(args: Namespace) -> None:
 
 
 def _speed(args: Namespace) -> None:
-    if args.networks:
-        from boostbench.speed.networks import benchmark as networks
+    from boostbench.speed import boosters, samme, startup
+    from boostzoo.hardware import count_gpus
 
-        return networks()
-    from boostbench.speed.trees import benchmark
-
-    benchmark(args.data, args.rounds, args.seeds)
+    if min(args.seeds, 1 if args.rounds is None else args.rounds) < 1:
+        raise UserError("--rounds and --seeds must be at least 1.")
+    parts = args.only or (_SPEED[:1] if args.data else _SPEED[: None if count_gpus() else -1])
+    if "gpu" in parts and not count_gpus():
+        raise UserError("There is no GPU to time.")
+    actions = {
+        "samme": lambda: samme.benchmark(args.data, args.rounds, args.seeds),
+        "boosters": lambda: boosters.benchmark(args.data, args.rounds),
+        "scaling": boosters.scaling,
+        "startup": startup.benchmark,
+        "networks": lambda: import_module("boostbench.speed.networks").benchmark(),
+        "gpu": boosters.gpu,
+    }
+    for part in parts:
+        actions[part]()
 
 
 def _stage(args: Namespace) -> None:

@@ -1,4 +1,4 @@
-"""`boostbench speed --networks`: our trainer beside a plain PyTorch loop, in seconds an epoch."""
+"""Our trainer beside a plain PyTorch loop, in seconds an epoch."""
 
 import tempfile
 import time
