@@ -1,3 +1,4 @@
+SHELL := bash
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
@@ -11,12 +12,15 @@ export UV_SYSTEM_CERTS := 1
 repro: $(READY)
 	.venv/bin/dvc repro
 
+# Two tests run at a time, so idle OpenMP threads must sleep and not spin.
 test: $(READY)
-	.venv/bin/pytest
+	OMP_WAIT_POLICY=passive .venv/bin/pytest -n 2 --dist worksteal
 
 test-gpu: $(READY)
 	.venv/bin/pytest -m gpu
-	.venv/bin/boostbench run digits --booster class-weighted --device cuda --out results/gpu
+	.venv/bin/boostbench speed --only gpu --only networks
+	time .venv/bin/boostbench stage plan fetch run publish --profile cifar100-fast
+	time .venv/bin/boostbench stage plan fetch run publish --profile cifar100-short
 
 lint: $(READY)
 	.venv/bin/ruff check algorithms bench docs tests

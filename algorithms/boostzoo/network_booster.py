@@ -147,6 +147,7 @@ class NetworkBooster(Booster["NetworkLearner"]):
         self._given: tuple[Any, Any] = held_out, on_epoch or len
         if not resume:
             self.seconds_saved_ = 0.0  # by checkpoints, less the time spent waiting for them
+            self.checkpoint_files_: list[Path] = []
         try:
             for done in super().fit_rounds(X, y, sample_weight, resume=resume, **extras):
                 if self.target_accuracy and self._accuracy(self._task) >= self.target_accuracy:
@@ -220,6 +221,7 @@ class NetworkBooster(Booster["NetworkLearner"]):
                 if tune
                 else learner.as_it_is(module)
             )
+        self.checkpoint_files_ += filter(None, [trained.checkpoint])
         self.seconds_saved_ += trained.seconds - (time.perf_counter() - started)
         return Network(
             trained.module, trained.losses, self.predict_mirrored, self.device_, self.threads

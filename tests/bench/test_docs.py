@@ -13,7 +13,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (REPO / page).read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/boosters.md", "docs/noise-aware.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/boosters.md", "docs/noise-aware.md", "docs/networks.md"]
+)
 def test_python_examples(page):
     names = {}
     for block in blocks(page, "python"):

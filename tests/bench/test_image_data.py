@@ -112,6 +112,7 @@ def test_an_image_folder_through_dvc_with_its_models_kept(workspace):
     assert "samme declines pictures" in workspace.run("dvc", "repro")
     results = workspace.path / "results/test"
     assert len(pd.read_csv(results / "errors.csv")) == 4
+    assert not any(path.is_file() for path in (results / "checkpoints").rglob("*"))
     figures = {path.stem.removesuffix("-pictures-clean") for path in results.glob("figures/*.png")}
     assert {"precision", "margins", "class-weights", "hard-classes", "error-by-lambda"} <= figures
     model = pickle.loads(next(results.glob("models/class-weighted*")).read_bytes())

@@ -111,6 +111,13 @@ def test_a_result_of_format_1_opens_whole_and_a_later_one_is_refused(tmp_path):
         read(tmp_path / "later.json")
 
 
+def test_a_store_of_format_2_opens_whole():
+    paths = sorted(STORED.with_name("format-2").iterdir())
+    found = [Store(paths[0].parent).results(path.name.partition("-")[0])[0] for path in paths]
+    assert [r.model_dump(mode="json") for r in found] == [json.loads(p.read_text()) for p in paths]
+    assert {"margins", "doubtful"} <= {name for result in found for name in result.details}
+
+
 @pytest.mark.parametrize(
     ("jobs", "device", "most", "gpus", "layout", "together"),
     [

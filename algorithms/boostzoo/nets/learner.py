@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import joblib
@@ -82,7 +82,8 @@ class NetworkLearner:
         how = self.device, self.threads, is_plain(module), self.compile, path
         lesson = Lesson(module, self.X, objective, recipe, seed, *how)
         with FileLock(path.with_suffix(".lock")) if path else nullcontext():
-            return distributed.train(lesson, told) if recipe.n_devices > 1 else lesson.train(told)
+            train = partial(distributed.train, lesson) if recipe.n_devices > 1 else lesson.train
+            return train(told)._replace(checkpoint=path)
 
     @cached_property
     def _rows_hash(self) -> str:

@@ -27,6 +27,7 @@ class Trained(NamedTuple):
     module: nn.Module
     losses: list[float]
     seconds: float  # of training, in this process or an earlier one
+    checkpoint: Path | None = None
 
 
 @dataclass(frozen=True)

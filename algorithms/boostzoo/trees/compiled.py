@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numba
 from numba.core import event
@@ -25,8 +24,12 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        with patch.object(numba.config, "CACHE_DIR", str(_CACHE)):
+        config: Any = numba.config
+        usual, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE)
+        try:
             return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+        finally:
+            config.CACHE_DIR = usual
 
     return decorate
 

@@ -94,7 +94,9 @@ def _precision(fits: dict[str, Any], where: str, tag: str) -> Picture:
     kinds = {"network_precision": "each network", "ensemble_precision": "the ensemble"}
     pairs = [(name, kind) for kind in kinds for name in fits]
     titles = [f"{name}:\n{kinds[kind]}" for name, kind in pairs]
-    figure, axes = panels(titles, "class", "average precision", columns=min(4, max(2, len(fits))))
+    figure, axes = panels(
+        titles, "classes, sorted", "average precision", columns=min(4, max(2, len(fits)))
+    )
     looks = _by_round(max(len(fit["margins"]) for fit in fits.values()))
     for ax, (name, kind) in zip(axes, pairs, strict=True):
         order = np.argsort(fits[name]["network_precision"][0])
@@ -125,7 +127,9 @@ def _margins(fits: dict[str, Any], where: str, tag: str) -> Picture:
 
 
 def _class_weights(fits: dict[str, Any], lams: dict[str, float], where: str, tag: str) -> Picture:
-    figure, axes = panels([f"{name} (λ = {lams[name]})" for name in fits], "class", "weight")
+    figure, axes = panels(
+        [f"{name} (λ = {lams[name]})" for name in fits], "classes, sorted", "weight"
+    )
     looks = _by_round(max(len(fit["class_weights"]) for fit in fits.values()))
     for ax, fit in zip(axes, fits.values(), strict=True):
         order = np.argsort(fit["class_weights"][-1])

@@ -25,7 +25,7 @@ from boostbench.files import cache_folder, digest, write_atomically
 from boostbench.problems import UserError
 from boostbench.run.machine import Machine, OnOutcome, group, lay_out
 from boostbench.run.slot import OnCurves
-from boostbench.run.worker import Done, Failed, Job
+from boostbench.run.worker import Done, Failed, Job, discard
 from boostzoo.hardware import count_gpus
 
 WAIT_SECONDS = 30  # for the scheduler, and then for a first worker
@@ -126,6 +126,7 @@ class _Guest:
         worker, gpus = get_worker(), count_gpus()
         self.folder, self.busy = Path(worker.local_directory, f"boostbench-{run}"), 0
         self.timer = threading.Timer(0, tuple)
+        self.spent: list[Path] = []  # the checkpoints of finished cells
         self.keep(code)
         layout = lay_out(on_gpu * gpus, None, worker.state.nthreads, gpus)
         multiprocessing.current_process().daemon = False  # Dask's may not have children otherwise
@@ -160,9 +161,10 @@ def _run_there(
     jobs = [replace(job, **here) for job in jobs]
     try:
         outcomes = guest.machine.run(jobs, limits, lambda j, c: worker.log_event(run, [j.key, c]))
-        for job, outcome in zip(jobs, outcomes, strict=True):
+        for place, outcome in enumerate(outcomes):
             if isinstance(outcome, Done):
-                job.checkpoint.unlink(missing_ok=True)
+                guest.spent += outcome.own + outcome.shared
+                outcomes[place] = outcome._replace(own=[], shared=[])
         return outcomes
     finally:
         with _lock:
@@ -178,4 +180,5 @@ def _end(run: str) -> None:
         if guest := _runs.pop(run, None):
             guest.timer.cancel()
             guest.machine.close()
+            discard(guest.spent)
             shutil.rmtree(guest.folder, ignore_errors=True)

@@ -45,6 +45,7 @@ class Progress:
 
     selection: list[dict[str, Any]] = field(default_factory=list)
     selection_seconds: float = 0.0
+    spent: list[Path] = field(default_factory=list)  # the checkpoints of the selection's networks
     model: Any = None
     by_round: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
@@ -94,6 +95,7 @@ class Fit:
                     costs.append(self.costs[self.y[score], predicted])
                 except NoBetterThanChance:
                     costs.append(self.costs[self.y[score]].max(axis=1))
+                progress.spent += getattr(model, "checkpoint_files_", [])
             progress.selection.append({"params": params, "loss": np.concatenate(costs).mean()})
             progress.selection_seconds += time.perf_counter() - started
             self._save_if_due()

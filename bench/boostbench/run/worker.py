@@ -59,6 +59,14 @@ class Job:
 class Done(NamedTuple):
     result: Result
     model: bytes | None
+    own: list[Path]  # checkpoints, of no use once the result is saved
+    shared: list[Path]  # those that other cells of the run may still want
+
+
+def discard(checkpoints: list[Path]) -> None:
+    for path in checkpoints:
+        for suffix in path.suffix, ".lock", ".read":
+            path.with_suffix(suffix).unlink(missing_ok=True)
 
 
 class Failed(NamedTuple):
@@ -147,7 +155,11 @@ def run_job(job: Job, threads: int) -> Done:
         stop_reason=model.stop_reason_,
         **scores._asdict(),
     )
-    return Done(result, _for_users(model, data) if job.keep_model else None)
+    files = vars(model).pop("checkpoint_files_", [])
+    kept = _for_users(model, data) if job.keep_model else None
+    return Done(
+        result, kept, [job.checkpoint, job.curves, *fit.progress.spent, *files[1:]], files[:1]
+    )
 
 
 _checked: dict[int, str] = {}  # the hash of the data set last loaded, by its id
@@ -176,6 +188,8 @@ def _params(model: Any) -> dict[str, Any]:
 def _for_users(model: Any, data: Dataset) -> bytes:
     """The model, made to predict the data's own labels from the data's own columns."""
     model.classes_ = data.classes[model.classes_]
+    if hasattr(model, "likelier_label_"):
+        model.likelier_label_ = data.classes[model.likelier_label_]
     if data.columns:
         model.feature_names_in_ = np.array(list(data.columns), object)
         kinds = enumerate(data.columns.values())

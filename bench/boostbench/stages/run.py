@@ -1,7 +1,6 @@
 """Stage 3: training."""
 
 import json
-import shutil
 from importlib.util import find_spec
 from pathlib import Path
 from queue import SimpleQueue
@@ -20,7 +19,7 @@ from boostbench.run.estimate import announce, fit_in_memory, work
 from boostbench.run.live import Live
 from boostbench.run.machine import Local
 from boostbench.run.store import Store, model_path
-from boostbench.run.worker import Done, Failed, Job
+from boostbench.run.worker import Done, Failed, Job, discard
 from boostbench.stages.publish import publish
 from boostbench.study import FAILURES, wanted
 
@@ -65,8 +64,6 @@ def run(
             0, f"{len(failures)} of {len(cells)} cells failed. A rerun tries only those."
         )
         write_atomically(folder / FAILURES, json.dumps(failures))
-    elif jobs:
-        shutil.rmtree(folder / "checkpoints", ignore_errors=True)
     if problems := problems[:11] + [f"{name}: {reason}" for name, reason in plan.broken.items()]:
         if len(failures) < len(cells):
             publish(plan, facts, folder)
@@ -97,6 +94,7 @@ def _train(
 ) -> dict[str, str]:
     """Give the reason for each failure, by its cell's key."""
     events: SimpleQueue[tuple[Job, Any]] = SimpleQueue()
+    shared: list[Path] = []
 
     def keep(job: Job, outcome: Done | Failed) -> None:
         # This runs in the executor's thread, so a result never waits in memory for a slow MLflow.
@@ -105,7 +103,8 @@ def _train(
                 store.save(outcome.result)
                 if outcome.model:
                     write_atomically(model_path(folder, job.cell, job.key), outcome.model)
-                job.checkpoint.unlink(missing_ok=True)
+                discard(outcome.own)
+                shared.extend(outcome.shared)
                 outcome = outcome._replace(model=None)
             events.put((job, outcome))
         except OSError as error:
@@ -136,4 +135,6 @@ def _train(
             count += 1
             console.print(f"[{count}/{len(jobs)}] {job.cell.title}: {said}")
             progress.advance(bar)
+    if not failures:
+        discard(shared)
     return failures
