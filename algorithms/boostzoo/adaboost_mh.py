@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from boostzoo.arrays import Array, beside, cast, namespace, on_host
+from boostzoo.arrays import Array, beside, cast, dot, namespace, on_host
 from boostzoo.base import NoBetterThanChance, Round, parameters
 from boostzoo.rules import Rule, one_of
 from boostzoo.tree_booster import TreeBooster, TreeTask
@@ -48,7 +48,7 @@ class AdaBoostMH(TreeBooster):
         smoothing = 1 / math.prod(signed.shape) if self.confidence_rated else None
         tree = task.learner.fit_signs(signed, seed, smoothing)
         h = tree.predict(task.X)
-        edge = float((signed * namespace(h).sign(h)).sum())
+        edge = dot(signed, namespace(h).sign(h))
         if edge <= _LEAST_ERROR:
             raise NoBetterThanChance
         error = max((1 - edge) / 2, _LEAST_ERROR)

@@ -28,3 +28,8 @@ def on_host(array: Array) -> np.ndarray:
 def cast(array: Array, dtype: str) -> Array:
     xp = namespace(array)
     return xp.asarray(array, dtype=getattr(xp, dtype))
+
+
+def dot(a: Array, b: Array) -> float:
+    """Of two tables, which may differ in type. numpy's product would be a large temporary."""
+    return float(np.einsum("ik,ik->", a, b) if isinstance(a, np.ndarray) else (a * b).sum())

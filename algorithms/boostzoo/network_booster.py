@@ -144,7 +144,7 @@ class NetworkBooster(Booster["NetworkLearner"]):
         **extras: Any,
     ) -> Iterator[int]:
         """`on_epoch` is given the loss of each epoch so far of the network in training."""
-        self._given: tuple[Any, Any] = held_out, on_epoch or len
+        self._given: tuple[Any, Any] = held_out, on_epoch or (lambda _: None)
         if not resume:
             self.seconds_saved_ = 0.0  # by checkpoints, less the time spent waiting for them
             self.checkpoint_files_: list[Path] = []

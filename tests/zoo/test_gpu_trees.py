@@ -131,7 +131,10 @@ def test_the_tests_above_pass_under_tritons_interpreter():
         __file__,
     ]
     run = subprocess.run(
-        command, env=os.environ | {"TRITON_INTERPRET": "1"}, capture_output=True, text=True
+        command,
+        env=os.environ | {"TRITON_INTERPRET": "1", "PYTEST_ADDOPTS": ""},
+        capture_output=True,
+        text=True,
     )
     assert "8 passed" in run.stdout, run.stdout
     assert not run.returncode

@@ -58,14 +58,15 @@ inner: Any = numba.njit(error_model="numpy", **_INNER)
 inlined: Any = numba.njit(error_model="numpy", forceinline=True, **_INNER)
 
 # numba's thread pool aborts if it is entered twice at once, or again after a fork.
-_pool = threading.Lock()
+_pool, _used = threading.Lock(), threading.Event()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: _pool.acquire(blocking=False))
+    os.register_at_fork(after_in_child=lambda: _used.is_set() and _pool.acquire(blocking=False))
 
 
 @contextmanager
 def thread_pool(threads: int) -> Iterator[bool]:
     """Yield whether the caller may run parallel loops, which then use `threads` threads."""
+    _used.set()
     if threads == 1 or not _pool.acquire(blocking=False):
         yield False
         return

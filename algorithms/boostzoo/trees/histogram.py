@@ -58,6 +58,7 @@ def add_entries(
             coming = starts[entries.rows[chosen[i + _AHEAD]]]
             prefetch(hits, coming)
             prefetch(hits, coming + 32)
+            prefetch(entries.amounts, chosen[i + _AHEAD] * entries.amounts.shape[1])
         entry = chosen[i]
         row = entries.rows[entry]
         start, stop = np.uint64(starts[row]), np.uint64(starts[row + 1])

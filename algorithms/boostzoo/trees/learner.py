@@ -48,7 +48,7 @@ class TreeLearner:
         with that much weight added to either side.
         """
         grower = self._grower(2 * signed.shape[1])
-        scale = SCALE / float(namespace(signed).einsum("ik->k", abs(signed)).max())
+        scale = SCALE / _heaviest_label(signed)
         rows, amounts = _pair_up(signed, scale, grower.width)
         growth = grower.grow(Entries(rows, rows, amounts), True, self.max_depth, seed)
         return self._voting_tree(growth, signed.shape[1], smoothing and smoothing * scale)
@@ -105,6 +105,16 @@ def _one_sum_each(rows: Array, columns: Array, weights: Array) -> Entries:
     return Entries(
         cast(rows[live], index), cast(columns[live], index), amounts[live].reshape(-1, 1)
     )
+
+
+@with_gpu_twin
+@kernel()
+def _heaviest_label(signed: np.ndarray) -> float:
+    weights = np.zeros(signed.shape[1])
+    for row in range(len(signed)):
+        for label in range(signed.shape[1]):
+            weights[label] += abs(signed[row, label])
+    return weights.max()
 
 
 @with_gpu_twin

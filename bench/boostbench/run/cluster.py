@@ -23,7 +23,7 @@ from boostbench.config import Limits
 from boostbench.data.loading import load
 from boostbench.files import cache_folder, digest, write_atomically
 from boostbench.problems import UserError
-from boostbench.run.machine import Machine, OnOutcome, group, lay_out
+from boostbench.run.machine import Layout, Machine, OnOutcome, group, lay_out
 from boostbench.run.slot import OnCurves
 from boostbench.run.worker import Done, Failed, Job, discard
 from boostzoo.hardware import count_gpus
@@ -125,17 +125,14 @@ class _Guest:
     def __init__(self, run: str, code: Files, on_gpu: list[list[Job]]) -> None:
         worker, gpus = get_worker(), count_gpus()
         self.folder, self.busy = Path(worker.local_directory, f"boostbench-{run}"), 0
-        self.timer = threading.Timer(0, tuple)
+        self.timer = threading.Timer(_IDLE_SECONDS, _end, [run])  # started when idle
         self.spent: list[Path] = []  # the checkpoints of finished cells
         self.keep(code)
-        layout = lay_out(on_gpu * gpus, None, worker.state.nthreads, gpus)
+        cores = worker.state.nthreads
+        cards = lay_out(on_gpu * gpus, None, cores, gpus).cards
+        threads = max(1, cores // len(cards)) if cards else 1  # a GPU's images need decoding
         multiprocessing.current_process().daemon = False  # Dask's may not have children otherwise
-        self.machine = Machine(
-            layout._replace(
-                cpu_slots=worker.state.nthreads, threads=max(1, layout.threads * bool(layout.cards))
-            ),
-            self.folder,
-        )
+        self.machine = Machine(Layout(cores, cards, threads), self.folder)
 
     def keep(self, files: Files) -> None:
         for name, content in files.items():

@@ -61,7 +61,7 @@ class Fit:
         threads: int,
         checkpoint: Path,
         networks: Path | None = None,
-        show: Callable[[Curves], Any] = len,
+        show: Callable[[Curves], Any] = lambda _: None,
     ) -> None:
         self.cell, self.data, self.device, self.threads = cell, data, device, threads
         self.rows, self.test = data.split(cell.seed, cell.fold)

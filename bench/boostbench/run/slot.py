@@ -61,7 +61,7 @@ class Slot:
         self.pool.stop()
         self.pool.join()
 
-    def _await(self, future: Any, watch: Callable[[], Any] = tuple) -> Any:
+    def _await(self, future: Any, watch: Callable[[], Any] = lambda: None) -> Any:
         while not wait([future], _LOOK_SECONDS).done:
             if self.stopped.is_set():
                 raise InterruptedError("The run was stopped.")

@@ -30,6 +30,7 @@ from boostbench.run.environment import hardware
 from boostbench.run.fit import Fit
 from boostbench.run.scoring import score
 from boostbench.run.store import Environment, Result
+from boostzoo.peers.any_classifier import AnyClassifier
 
 
 @dataclass(frozen=True)
@@ -176,7 +177,7 @@ def _data(job: Job) -> Dataset:
 
 def _params(model: Any) -> dict[str, Any]:
     params = model.get_params(deep=False) | getattr(model, "chosen_", {})
-    if type(model).__name__ == "AnyClassifier":
+    if isinstance(model, AnyClassifier):
         params = model.model_.get_params(deep=False)
     if getattr(model, "max_depth_", None):
         params["fitted_depth"] = model.max_depth_

@@ -87,7 +87,7 @@ def scaling() -> None:
     for who in "samme", "adaboost-mh", "sm-boost", "noise-aware":
         rounds = 5 if who == "noise-aware" else 20
         base, taller, longer = (
-            measure(Trial(who, Case("", 6, 30_000 * more_rows, 20, 5), rounds * more_rounds))
+            measure(Trial(who, Case("", 6, 100_000 * more_rows, 20, 5), rounds * more_rounds))
             for more_rows, more_rounds in [(1, 1), (10, 1), (1, 10)]
         )
         growth = [
@@ -98,7 +98,7 @@ def scaling() -> None:
         rows.append([who, str(rounds), f"{base.seconds:.2f}", f"{base.grown_mb:.0f}", *growth])
     header = ["booster", "rounds", "seconds", "added MB"]
     header += [f"10x {more}\n{what}" for more in ("rows", "rounds") for what in ("time", "memory")]
-    print_table("Growth from 30,000 rows by 20 features in 5 classes, at depth 6", header, rows, 1)
+    print_table("Growth from 100,000 rows by 20 features in 5 classes, at depth 6", header, rows, 1)
 
 
 def gpu() -> None:

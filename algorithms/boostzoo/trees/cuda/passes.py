@@ -11,6 +11,10 @@ _VALUES_AT_ONCE = 1 << 27
 _FIXED_POINT = 2.0**32  # floats summed in no fixed order would differ from run to run
 
 
+def heaviest_label(signed: torch.Tensor) -> float:
+    return float(signed.abs().sum(dim=0).max())
+
+
 def pair_up(signed: torch.Tensor, scale: float, width: int) -> tuple[torch.Tensor, torch.Tensor]:
     amounts = (signed * scale).round().int()
     rows = amounts.any(dim=1).nonzero()[:, 0]
