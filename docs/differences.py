@@ -4,10 +4,10 @@ import numpy as np
 from joblib import Parallel, delayed
 from sklearn.base import clone
 
-from boostbench.data.dataset import deal
 from boostbench.data.loading import load
 from boostbench.data.noise import Noise
 from boostzoo import SAMME, AdaBoostMH, SoftmaxBoost
+from boostzoo.folds import deal
 
 CASES = [
     ("letter", 0.0, SoftmaxBoost(max_depth=16), [{"n_draws": 4}, {"learning_rate": 4}]),

@@ -29,6 +29,8 @@ def error_by_round(curves: pd.DataFrame, condition: str, looks: Looks) -> Pictur
 
 
 def corrupted_weight(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture:
+    curves = curves.dropna(subset="corrupted_weight_pct")  # peers do not show their weights
+    looks = {name: look for name, look in looks.items() if name in set(curves["booster"])}
     figure, parts = _by_dataset(curves, "round", "corrupted weight (%)")
     for ax, rows in parts:
         lines(ax, rows, "corrupted_weight_pct", looks)
@@ -66,7 +68,10 @@ def error_by_time(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture
         for name, line in means.groupby("booster"):
             ax.plot(line["fit_seconds"], line["test_error_pct"], markevery=[-1], **looks[name])
         log_scale(ax, "x")
-    caption = f"Test error against fit time, {condition}. Selection from a grid is not counted."
+    caption = (
+        f"Test error against fit time, {condition}. Selection from a profile's grid is not "
+        "counted. A peer fits all its rounds at once, after tuning itself, so its line is upright."
+    )
     return finish(figure, f"error-by-time-{slug(condition)}", caption, looks)
 
 

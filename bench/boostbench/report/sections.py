@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from boostbench.palette import looks
+from boostbench.problems import some
 from boostbench.report import doubts, figures, findings
 from boostbench.report.blocks import Picture, Section, Table, Value
 from boostbench.report.compare import ALPHA, Ranking, pairs_within_datasets
@@ -64,7 +65,7 @@ class Report:
         return said
 
     def sections(self) -> list[Section]:
-        curves, noisy = self.study.curves, [c for c in self.featured if c != "clean"]
+        noisy = [c for c in self.featured if c != "clean"]
         sections = {
             "Test error": self._error_tables(),
             "Without a result": self._absent(),
@@ -73,9 +74,9 @@ class Report:
             "Error by round": self._draw(figures.error_by_round, self.featured),
             "Error by noise rate": self._sweeps(),
             "Error against fit time": self._draw(figures.error_by_time, self.featured[-1:]),
-            "Weight on corrupted rows": self._draw(figures.corrupted_weight, noisy)
-            if "corrupted_weight_pct" in curves
-            else [],
+            "Weight on corrupted rows": self._draw(
+                figures.corrupted_weight, noisy, "corrupted_weight_pct"
+            ),
             "Gradient norm": self._draw(figures.gradient_norm, self.featured[-1:], "gradient_norm"),
             "Doubtful labels": [] if self.many else doubts.blocks(self.study, self.doubtful),
             "Networks": []
@@ -209,18 +210,23 @@ class Report:
             if values:
                 auto = "a" * (result.params.get("max_depth") == "auto")
                 chosen[cell.dataset, cell.noise.name, cell.name].append("/".join(values) + auto)
+        used: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
+        for cell, _ in study.done:
+            used[cell.name, _pairs(cell.params), _pairs(cell.grid)][cell.dataset] = None
+        variants = Counter(name for name, _, _ in used)
         rows = [
-            [Value(name), Value(_pairs(cell.params)), Value(_pairs(cell.grid))]
-            for name, cell in study.boosters.items()
+            [Value(name, detail=f"on {some(datasets)}" * (variants[name] > 1)), *map(Value, rest)]
+            for (name, *rest), datasets in used.items()
         ]
         blocks: list[Any] = [Table("Boosters", ["booster", "parameters", "grid"], rows, left=3)]
         if chosen and not self.many:
+            choosers = list(dict.fromkeys(name for _, _, name in chosen))
             rows = [
-                [Value(d), Value(c), *(Value(" ".join(chosen[d, c, b])) for b in study.boosters)]
+                [Value(d), Value(c), *(Value(" ".join(chosen[d, c, b])) for b in choosers)]
                 for d, c in dict.fromkeys(key[:2] for key in list(chosen))
             ]
             caption = "Each fit's choice from its grid, and its tree depth (a: set by 'auto')"
-            blocks.append(Table(caption, ["data", "labels", *study.boosters], rows, left=2))
+            blocks.append(Table(caption, ["data", "labels", *choosers], rows, left=2))
         machines = Counter(result.environment.hardware for _, result in study.done)
         versions = {f"{k} {v}" for _, r in study.done for k, v in r.environment.libraries.items()}
         ran = "; ".join(f"{count:,} cells on {name}" for name, count in machines.items())
