@@ -18,6 +18,7 @@ from boostbench.report.summary import ALL, MANY
 
 ERROR = "test error (%)"
 GUIDE: dict[str, Any] = {"color": "#777777", "linestyle": ":"}
+BOUND: Looks = {"bound": GUIDE | {"linestyle": "--"}}
 
 
 def error_by_round(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture:
@@ -30,7 +31,7 @@ def error_by_round(curves: pd.DataFrame, condition: str, looks: Looks) -> Pictur
 
 def corrupted_weight(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture:
     curves = curves.dropna(subset="corrupted_weight_pct")  # peers do not show their weights
-    looks = {name: look for name, look in looks.items() if name in set(curves["booster"])}
+    looks = present(looks, curves)
     figure, parts = _by_dataset(curves, "round", "corrupted weight (%)")
     for ax, rows in parts:
         lines(ax, rows, "corrupted_weight_pct", looks)
@@ -46,19 +47,16 @@ def corrupted_weight(curves: pd.DataFrame, condition: str, looks: Looks) -> Pict
 
 def gradient_norm(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture:
     curves = curves.dropna(subset="gradient_norm")
-    looks = {name: look for name, look in looks.items() if name in set(curves["booster"])}
+    looks = present(looks, curves)
     figure, parts = _by_dataset(curves, "round", "gradient norm")
     for ax, rows in parts:
-        lines(ax, rows, "gradient_norm", looks)
-        dashed = {name: {"color": look["color"], "linestyle": "--"} for name, look in looks.items()}
-        lines(ax, rows, "gradient_bound", dashed)
+        beside_bound(ax, rows, "gradient_norm", "gradient_bound", looks)
         log_scale(ax, "y")
     caption = (
         f"sm-boost's gradient norm, {condition}, beside the bound on its least value so far: "
         "the square root of 2/T, over the least edge so far."
     )
-    legend = looks | {"bound": {"color": "#777777", "linestyle": "--"}}
-    return finish(figure, f"gradient-norm-{slug(condition)}", caption, legend)
+    return finish(figure, f"gradient-norm-{slug(condition)}", caption, looks | BOUND)
 
 
 def error_by_time(curves: pd.DataFrame, condition: str, looks: Looks) -> Picture:
@@ -146,6 +144,16 @@ def lines(ax: Axes, rows: pd.DataFrame, column: str, looks: Looks) -> None:
         log_scale(ax, "x")
     else:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def beside_bound(ax: Axes, rows: pd.DataFrame, column: str, bound: str, looks: Looks) -> None:
+    lines(ax, rows, column, looks)
+    dashed = {name: {"color": look["color"], "linestyle": "--"} for name, look in looks.items()}
+    lines(ax, rows, bound, dashed)
+
+
+def present(looks: Looks, rows: pd.DataFrame) -> Looks:
+    return {name: look for name, look in looks.items() if name in set(rows["booster"])}
 
 
 def slug(text: str) -> str:

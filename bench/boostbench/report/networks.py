@@ -9,7 +9,7 @@ from matplotlib import colormaps
 
 from boostbench.palette import Looks
 from boostbench.report.blocks import Picture, Table, Value
-from boostbench.report.figures import ERROR, GUIDE, lines, slug
+from boostbench.report.figures import BOUND, ERROR, GUIDE, beside_bound, present, slug
 from boostbench.report.style import finish, panels
 from boostbench.report.summary import round_table, summarise
 from boostbench.study import Study
@@ -24,7 +24,9 @@ class Networks:
         for cell, result in study.done:
             if "margins" in result.details and cell.noise.name in conditions:
                 group = self.details[cell.dataset, cell.noise.name]
-                group.setdefault(cell.name, []).append(result.details)
+                group.setdefault(cell.name, []).append(
+                    result.details | {"lam": result.params.get("lam")}
+                )
 
     def blocks(self) -> list[Any]:
         if not self.details:
@@ -75,7 +77,7 @@ class Networks:
         where, tag = f"{dataset}, {condition}", f"{slug(dataset)}-{slug(condition)}"
         pictures = [_precision(first, where, tag), _margins(first, where, tag)]
         if weighted := {name: fit for name, fit in first.items() if "class_weights" in fit}:
-            lams = {name: self.study.boosters[name].params.get("lam", 0.7) for name in weighted}
+            lams = {name: fit["lam"] for name, fit in weighted.items()}
             pictures.append(_class_weights(weighted, lams, where, tag))
             pictures.append(
                 _hard_classes(curves[curves["booster"].isin(weighted)], self.looks, where, tag)
@@ -146,17 +148,13 @@ def _class_weights(fits: dict[str, Any], lams: dict[str, float], where: str, tag
 
 def _hard_classes(curves: pd.DataFrame, looks: Looks, where: str, tag: str) -> Picture:
     figure, (ax,) = panels([""], "round", "share of the classes")
-    looks = {name: look for name, look in looks.items() if name in set(curves["booster"])}
-    lines(ax, curves, "hard_share", looks)
-    dashed = {name: {"color": look["color"], "linestyle": "--"} for name, look in looks.items()}
-    lines(ax, curves, "hard_bound", dashed)
+    looks = present(looks, curves)
+    beside_bound(ax, curves, "hard_share", "hard_bound", looks)
     caption = (
         f"The classes that every network so far has found hard on {where}, beside the paper's "
         "bound. A class is hard when its error is over 1/(2λ), which none can be at λ ≤ 0.5."
     )
-    return finish(
-        figure, f"hard-classes-{tag}", caption, looks | {"bound": GUIDE | {"linestyle": "--"}}
-    )
+    return finish(figure, f"hard-classes-{tag}", caption, looks | BOUND)
 
 
 def _by_lambda(curves: pd.DataFrame, lams: dict[str, float], where: str, tag: str) -> Picture:
