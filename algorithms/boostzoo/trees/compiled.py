@@ -6,11 +6,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numba
+from filelock import FileLock
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
 
 # numba notices an edit only in a kernel's own file, not in the kernels that it calls. A folder
@@ -21,17 +24,27 @@ _CACHE /= hashlib.sha256(_SOURCE).hexdigest()[:16]
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Compile a function that Python calls, on first use, and keep the result on disk."""
+    """Compile a function that only Python calls, on first use, and keep the result on disk."""
 
     def decorate(function: Callable[..., Any]) -> Any:
         config: Any = numba.config
         usual, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE)
         try:
-            return numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+            compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
         finally:
             config.CACHE_DIR = usual
+        compiled.compile = partial(_compile_in_turn, compiled)
+        return compiled
 
     return decorate
+
+
+@global_compiler_lock
+def _compile_in_turn(compiled: Any, signature: Any) -> Any:
+    """Processes that store two signatures at once could leave one with the other's code."""
+    compiled.targetctx.refresh()  # the slow part of loading, which need not wait its turn
+    with FileLock(Path(compiled.stats.cache_path, f"{compiled.__name__}.lock")):
+        return type(compiled).compile(compiled, signature)
 
 
 class _Announcer(event.Listener):
@@ -56,6 +69,8 @@ event.register("numba:compile", _Announcer())
 _INNER: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
 inner: Any = numba.njit(error_model="numpy", **_INNER)
 inlined: Any = numba.njit(error_model="numpy", forceinline=True, **_INNER)
+# Never cached by itself: a kernel built on a cached copy forgets to start the threads, and crashes.
+inner_parallel: Any = numba.njit(error_model="numpy", parallel=True)
 
 # numba's thread pool aborts if it is entered twice at once, or again after a fork.
 _pool, _used = threading.Lock(), threading.Event()

@@ -12,7 +12,7 @@ from numba import prange
 
 from boostzoo.trees import layout as slot_table
 from boostzoo.trees.binning import MISSING
-from boostzoo.trees.compiled import inlined, inner, kernel, thread_pool
+from boostzoo.trees.compiled import inlined, inner, inner_parallel, kernel, thread_pool
 from boostzoo.trees.histogram import Entries, add_entries, add_total, clear, list_seen, subtract
 from boostzoo.trees.lanes import LANES
 from boostzoo.trees.layout import Layout, lay_out
@@ -250,7 +250,7 @@ def _search_at(
         )
 
 
-@kernel(parallel=True)
+@inner_parallel
 def _search_in_parallel(
     layout: Layout,
     space: Workspace,
