@@ -28,20 +28,21 @@ _WORTH_THREADS = 50_000  # rows times classes
 
 @dataclass(frozen=True)
 class Trees:
-    """One round: a view, and each fold's tree on it."""
+    """One round: a view, and each booster's tree on it. The last saw all rows, and counts half."""
 
     view: View
     trees: list[Tree]
 
     def add_to(self, scores: np.ndarray, X: np.ndarray, vote: float) -> None:
-        votes = [vote * UNIT / len(self.trees)] * len(self.trees)
+        n_folds = len(self.trees) - 1
+        votes = vote * UNIT * np.r_[np.ones(n_folds) / n_folds, 1] / 2
         add_trees(scores, self.trees, votes, self.view.codes(X))
 
 
 @dataclass
 class State:
     fold_of: Array
-    p: Array  # (folds, rows, classes): each fold's booster's probabilities
+    p: Array  # (folds + 1, rows, classes): each booster's probabilities; the last fold is empty
     held_out: Array  # (rows, classes): each row's scores from the booster that never saw it
     trust: Array  # in each row's label, by those scores
     flips: Flips
@@ -56,15 +57,15 @@ class NoiseAwareBoost(OnTrees[Views]):
 
     Parameters
     ----------
-    n_estimators : the most rounds. Each grows a tree for every fold.
+    n_estimators : the most rounds. Each grows a tree for every fold, and one on all rows.
     learning_rate, max_depth : of the trees.
     costs : a (true, predicted) matrix or {true: {predicted: cost}}. Predictions then have the
         least expected cost; probabilities do not change.
-    n_folds : boosters, each trained without one fold of the rows. Their scores are averaged.
+    n_folds : boosters that are each trained without one fold of the rows, and judge its labels.
     caution : multiplies the odds of a wrong label, over those estimated; 0 trusts every label.
-    max_features : the share of the columns that a round may split on.
-    n_directions, n_distances : the features that a round makes by mixing columns.
-    shrinkage : a split of a node with this many rows has half its effect.
+    max_features : the share of the columns that a round with mixed features may split on.
+    n_directions, n_distances : the features that most rounds make by mixing columns.
+    shrinkage : on clean labels, a split of a node with this many rows has half its effect.
 
     Attributes
     ----------
@@ -75,13 +76,13 @@ class NoiseAwareBoost(OnTrees[Views]):
 
     n_estimators: int = field(default=1000, kw_only=False)
     learning_rate: float = 0.1
-    max_depth: int = 12
+    max_depth: int = 8
     costs: Any = None
     n_folds: int = 5
     caution: float = 8
     max_features: float = 0.35
     n_directions: int = 20
-    n_distances: int = 3
+    n_distances: int = 10
     shrinkage: float = 10
 
     takes_tensors = True
@@ -111,8 +112,8 @@ class NoiseAwareBoost(OnTrees[Views]):
 
     def start(self, task: Task[Views]) -> State:
         n, K = len(task.y), task.n_classes
-        p = np.full((min(self.n_folds, n), n, K), 1 / K, np.float32)
-        fold_of = deal(on_host(task.y), len(p), self._seeds[0])
+        p = np.full((min(self.n_folds, n) + 1, n, K), 1 / K, np.float32)
+        fold_of = deal(on_host(task.y), len(p) - 1, self._seeds[0])
         fold_of, p, held_out, trust = (
             beside(task.y, a) for a in (fold_of, p, 0 * p[0], np.ones(n))
         )
@@ -120,14 +121,15 @@ class NoiseAwareBoost(OnTrees[Views]):
 
     def boost(self, task: Task[Views], state: State, seed: int) -> Round:
         view = task.learner.draw(np.random.default_rng(seed))
-        grower = new_grower(view.codes(task.X), task.n_classes + 1, threads=1)
+        grower = new_grower(view.codes(task.X), 2 * task.n_classes, threads=1)
         vote = self.learning_rate * (1 - 1 / task.n_classes)
         weights = cast(len(task.y) * task.weights * state.trust, "float32")
+        shrinkage = self._shrinkage(state.flips.random_share, len(task.y))
 
         def grow(fold: int) -> Tree:
             p, out = state.p[fold], state.fold_of == fold
             trust = self._own_trust(task, state, fold)
-            how = self.max_depth, self.shrinkage, seed + fold
+            how = self.max_depth, shrinkage, seed + fold
             tree, reached = fit_newton(grower.twin(), p, task.y, weights * trust * ~out, *how)
             move(p, tree, reached, vote * UNIT)
             state.held_out[out] += vote * UNIT * cast(tree.at(reached[out]), "float32")
@@ -169,6 +171,11 @@ class NoiseAwareBoost(OnTrees[Views]):
         """Through the noise model, a booster's gradient is the usual one times this."""
         p_label = _of_labels(state.p[fold], task.y)
         return genuine(p_label, self._cautious(state.flips.random_share), task.n_classes)
+
+    def _shrinkage(self, share: float, n_rows: int) -> float:
+        """Random labels dilute a node's signal, and it takes the square in rows to make up."""
+        # Past the number of rows, even the root's split would come to nothing.
+        return min(self.shrinkage / (1 - share) ** 2, max(self.shrinkage, n_rows))
 
     def _cautious(self, share: float) -> float:
         return self.caution * share / (self.caution * share + 1 - share)

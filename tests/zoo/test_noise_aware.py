@@ -47,6 +47,13 @@ def test_it_solves_long_and_servedios_problem():
     assert model.score(rows[1000:], y[1000:]) > 0.95
 
 
+def test_it_learns_a_rule_that_holds_in_few_of_many_columns():
+    rows = np.random.default_rng(1).integers(0, 2, (3000, 12))
+    y = rows[:, :9].reshape(-1, 3, 3).all(axis=2).any(axis=1)
+    model = NoiseAwareBoost(random_state=0).fit(rows[:500], y[:500])
+    assert model.score(rows[500:], y[500:]) > 0.99
+
+
 def test_costs_move_predictions_to_the_least_expected_cost():
     names = np.array(list("abcd"))
     plain = NoiseAwareBoost(30, random_state=0).fit(X[:500], names[Y[:500]])
@@ -82,10 +89,12 @@ def test_trust_turns_the_usual_gradient_into_the_noisy_likelihoods():
     assert_allclose(genuine(p[0], 0.3, 4) * (p - [1, 0, 0, 0]), slopes, atol=1e-6)
 
 
-def test_a_views_codes_follow_their_definition():
+@pytest.mark.parametrize(("seed", "sizes"), [(1, (4, 5)), (2, (5, 0))], ids=["mixed", "plain"])
+def test_a_views_codes_follow_their_definition(seed, sizes):
     rows = np.where(RANDOM.random((1500, 5)) < 0.05, np.nan, X[:1500] ** 3)
     rows = Scaler.fit(rows).transform(rows)
-    view = Views(rows, Y[:1500], 0.5, 3, 2).draw(np.random.default_rng(1))
+    view = Views(rows, Y[:1500], 0.5, 3, 2).draw(np.random.default_rng(seed))
+    assert (len(view.columns), len(view.mixed)) == sizes
     terms = np.nan_to_num(rows).clip(-4, 4)[:, view.mixed]
     directions, distances = (terms * view.anchors).sum(2), np.square(terms - view.anchors).sum(2)
     values = np.hstack([rows[:, view.columns], directions[:, :3], distances[:, 3:]])
@@ -99,7 +108,7 @@ def test_a_newton_stump_finds_the_split_and_steps_to_each_sides_odds():
         np.c_[RANDOM.integers(0, 9, len(y)), np.arange(len(y)) // 4 % 2], "u1"
     )
     p = np.full((len(y), 2), 0.5, np.float32)
-    tree, reached = fit_newton(Grower(codes, 3, 1), p, y, np.ones(len(y), "f4"), 1, 0, seed=0)
+    tree, reached = fit_newton(Grower(codes, 4, 1), p, y, np.ones(len(y), "f4"), 1, 0, seed=0)
     steps = UNIT * tree.values[reached]
     assert_allclose(steps[[0, 4]], [[1, -1], [-1, 1]], atol=0.04)  # 0.25 / (0.5 * 0.5)
     move(p, tree, reached, 0.5 * UNIT)

@@ -11,11 +11,10 @@ from boostzoo.trees.tree import LEFT, Tree
 
 UNIT = 1 / 63  # of a leaf's values, which are bytes: a thousand rounds of floats would not fit
 _LONGEST = 2.0  # step; long ones would let a few early trees decide
-_RIDGE = 0.01
-KEPT = 0.9  # the chance that a row takes part
+_RIDGE = 0.6  # of a row's mean curvature; a fixed one would stall the fit as the loss falls
+KEPT = 0.7  # the chance that a row takes part
 _MOST_ROWS = 150_000  # from more, each tree draws about this many
 SMALL = 0.3  # of the mean gradient; below this, rows are sampled in proportion and weigh more
-EVEN = 0.2  # the share of a row's curvature that is the mean's, which steadies the splits
 FLOOR = np.float32(1e-25)  # keeps probabilities clear of zero, and of the slow numbers above it
 
 
@@ -33,11 +32,11 @@ def fit_newton(
     A node's children keep n / (n + shrinkage) of their difference from it, where it has n rows.
     """
     luck = np.random.default_rng(seed).random(len(y), np.float32) * max(1, len(y) / _MOST_ROWS)
-    rows, boosted, amounts = _sample(p, y, weights, beside(p, luck), grower.width)
-    growth = grower.grow(Entries(rows, rows, amounts), False, max_depth, seed)
+    rows, boosted, amounts, curvature = _sample(p, y, weights, beside(p, luck), grower.width)
+    growth = grower.grow(Entries(rows, rows, amounts), True, max_depth, seed)
     reached = Tree(growth.nodes, growth.depth, y).apply(grower.table)
     sums = _sum_by_node(len(growth.nodes), reached, rows, boosted, p, y)
-    values = _steps(growth.nodes, *sums, float(shrinkage))
+    values = _steps(growth.nodes, *sums, float(shrinkage), _RIDGE * curvature + 1e-20)
     return Tree(growth.nodes, growth.depth, values), reached
 
 
@@ -50,23 +49,21 @@ def move(p: Array, tree: Tree, reached: Array, step: float) -> None:
 @kernel(fastmath=True)
 def _sample(
     p: np.ndarray, y: np.ndarray, weights: np.ndarray, luck: np.ndarray, width: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rows that take part, their weights, and the sums to split on.
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """The rows that take part, their weights, the sums to split on, and the mean curvature.
 
-    Those are the gradient by class, then whatever brings their total to the curvature. Gini's
-    score of such sums is the squared gradient over the curvature, which is Newton's gain.
+    The sums are each class's gradient, down and up, so a split is scored class by class.
     """
     n, n_classes = p.shape
-    curvature, size = np.empty(n, np.float32), np.empty(n, np.float32)
+    size = np.empty(n, np.float32)
     taking_part, all_curvature, all_size = 1e-9, 0.0, 1e-30
     for i in range(n):
         spread = np.float32(0)
         for k in range(n_classes):
             spread += p[i, k] * (np.float32(1) - p[i, k])
-        curvature[i] = weights[i] * abs(spread)
-        size[i] = curvature[i] + 2 * weights[i] * abs(1 - p[i, y[i]])
+        size[i] = weights[i] * (abs(spread) + 2 * abs(1 - p[i, y[i]]))
         taking_part += weights[i] > 0
-        all_curvature += curvature[i]
+        all_curvature += weights[i] * abs(spread)
         all_size += size[i]
 
     rows, boosted = np.empty(n, np.uint32), np.empty(n, np.float32)
@@ -75,19 +72,16 @@ def _sample(
         chance = min(1.0, size[i] * taking_part / (SMALL * all_size))
         if luck[i] < KEPT * chance:
             rows[live], boosted[live] = i, weights[i] / chance
-            even = (1 - EVEN) * curvature[i] + EVEN * all_curvature / taking_part
-            curvature[live] = even / chance
-            total += (size[i] + even) / chance
+            total += size[i] / chance
             live += 1
 
     amounts, scale = np.zeros((live, width), np.int32), 2.0**29 / total
     for entry in range(live):
-        i, factor, summed = rows[entry], np.float32(boosted[entry] * scale), 0
+        i, factor = rows[entry], boosted[entry] * scale
         for k in range(n_classes):
-            amounts[entry, k] = np.int32(factor * (np.float32(k == y[i]) - p[i, k]))
-            summed += amounts[entry, k]
-        amounts[entry, n_classes] = int(curvature[entry] * scale) + 1 - summed
-    return rows[:live], boosted[:live], amounts
+            amounts[entry, 2 * k] = np.int32(factor * p[i, k] * (k != y[i]))
+        amounts[entry, 2 * y[i] + 1] = np.int32(factor * abs(1 - p[i, y[i]]))
+    return rows[:live], boosted[:live], amounts, all_curvature / taking_part
 
 
 @with_gpu_twin
@@ -121,6 +115,7 @@ def _steps(
     curvature: np.ndarray,
     counts: np.ndarray,
     shrinkage: float,
+    ridge: float,
 ) -> np.ndarray:
     """Each node's step, from the leaves' sums."""
     shape = gradient.shape
@@ -136,7 +131,7 @@ def _steps(
     for node in range(len(nodes)):
         for k in range(shape[1]):
             own[node, k] = shrunk[node, k] = gradient[node, k] / (
-                curvature[node, k] + np.float32(_RIDGE)
+                curvature[node, k] + np.float32(ridge)
             )
     for node in range(len(nodes)):
         left = np.int64(nodes[node, LEFT])

@@ -2,7 +2,8 @@
 
 Some are the table's own columns. The rest mix a few columns each: directions from a row to a
 nearby row of another class, and distances from a row. Trees that split on those can follow a
-boundary that is oblique or curved.
+boundary that is oblique or curved. A plain view has all the columns and no mixes, for classes
+that follow rules.
 """
 
 import math
@@ -17,10 +18,11 @@ from boostzoo.trees.binning import MISSING
 from boostzoo.trees.compiled import inlined, kernel
 
 _SAMPLE = 5000  # rows that set the scales and supply the directions
+_PLAIN = 0.3  # of the views
 _MOST_COLUMNS = 300  # in a view
 _MOST_MIXED = 64  # columns in one feature
 _MIXABLE = 1024  # columns; their covariance has to fit in memory
-_RIVALS = 8  # rows, of which the nearest of another class sets a direction
+_RIVALS = 32  # rows, of which the nearest of another class sets a direction
 _RIDGE = 0.1
 REACH = np.float32(4)  # standard deviations; an outlier counts as no more than this in a mix
 _CUTS = 11
@@ -88,19 +90,23 @@ class Views:
         self.covariance = (within.T @ within / len(rows)).round(6) + _RIDGE * np.eye(len(telling))
 
     def draw(self, random: np.random.Generator) -> View:
-        count = min(max(4, math.ceil(self.share * len(self.varied))), _MOST_COLUMNS)
+        if random.random() < _PLAIN:
+            return self._draw(random, 1, 0, 0)
+        return self._draw(random, self.share, self.directions, self.distances)
+
+    def _draw(
+        self, random: np.random.Generator, share: float, directions: int, distances: int
+    ) -> View:
+        count = min(max(4, math.ceil(share * len(self.varied))), _MOST_COLUMNS)
         columns = random.permutation(self.varied)[:count]
 
-        most, n_mixes = min(len(self.mixable), _MOST_MIXED), self.directions + self.distances
+        most, n_mixes = min(len(self.mixable), _MOST_MIXED), directions + distances
         size = min(most, int(2 * ((most + 1) / 2) ** random.random()))  # even on a log scale
         mixed = random.random((n_mixes, len(self.mixable))).argsort(axis=1)[:, :size]
         rows = random.integers(len(self.y), size=n_mixes)
         anchors = self.sample[rows[:, None], mixed]
 
-        ours, theirs = (
-            rows[: self.directions],
-            random.integers(len(self.y), size=(_RIVALS, self.directions)),
-        )
+        ours, theirs = rows[:directions], random.integers(len(self.y), size=(_RIVALS, directions))
         apart = np.square(self.sample[theirs] - self.sample[ours]).sum(axis=2)
         apart[self.y[theirs] == self.y[ours]] = np.inf
         nearest, within = theirs[apart.argmin(axis=0), np.arange(len(ours))], mixed[: len(ours)]

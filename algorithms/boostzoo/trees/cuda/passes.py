@@ -18,7 +18,7 @@ def heaviest_label(signed: torch.Tensor) -> float:
 def pair_up(signed: torch.Tensor, scale: float, width: int) -> tuple[torch.Tensor, torch.Tensor]:
     amounts = (signed * scale).round().int()
     rows = amounts.any(dim=1).nonzero()[:, 0]
-    return rows.int(), torch.stack([-amounts, amounts], dim=2)[rows].relu().flatten(1)
+    return rows.int(), _down_and_up(amounts[rows])
 
 
 def codes(X: torch.Tensor, view: views.View) -> torch.Tensor:
@@ -38,20 +38,16 @@ def codes(X: torch.Tensor, view: views.View) -> torch.Tensor:
 
 def sample(
     p: torch.Tensor, y: torch.Tensor, weights: torch.Tensor, luck: torch.Tensor, width: int
-) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor, float]:
     curvature = weights * (p * (1 - p)).sum(dim=1).abs()
     size = curvature + 2 * weights * (1 - p.gather(1, y[:, None])[:, 0]).abs()
-    taking_part = (weights > 0).sum()
+    taking_part = (weights > 0).sum() + 1e-9
     chance = (size * taking_part / (newton.SMALL * size.sum() + 1e-30)).clamp(max=1)
-    even = (1 - newton.EVEN) * curvature + newton.EVEN * curvature.sum() / taking_part
     rows = (luck < newton.KEPT * chance).nonzero()[:, 0]
-    boosted, curvature, size = (
-        (values / chance)[rows].double() for values in (weights, even, size)
-    )
-    scale = 2.0**29 / ((size + curvature).sum() + 1e-30)
+    boosted, size = ((values / chance)[rows].double() for values in (weights, size))
+    scale = 2.0**29 / (size.sum() + 1e-30)
     gradient = (_residuals(p, y, rows) * (boosted * scale)[:, None]).int()
-    rest = (curvature * scale).int() + 1 - gradient.sum(dim=1, dtype=torch.int32)
-    return rows.int(), boosted, torch.cat([gradient, rest[:, None]], dim=1)
+    return rows.int(), boosted, _down_and_up(gradient), float(curvature.sum() / taking_part)
 
 
 def sum_by_node(
@@ -73,6 +69,10 @@ def sum_by_node(
 def move(p: torch.Tensor, values: np.ndarray, reached: torch.Tensor, factors: np.ndarray) -> None:
     p.mul_(beside(p, factors[values.astype(int) + 128])[reached]).add_(float(newton.FLOOR))
     p.div_(p.sum(dim=1, keepdim=True))
+
+
+def _down_and_up(amounts: torch.Tensor) -> torch.Tensor:
+    return torch.stack([-amounts, amounts], dim=2).relu().flatten(1)
 
 
 def _residuals(p: torch.Tensor, y: torch.Tensor, rows: torch.Tensor) -> torch.Tensor:
