@@ -13,8 +13,16 @@ from numba import prange
 from boostzoo.trees import layout as slot_table
 from boostzoo.trees.binning import MISSING
 from boostzoo.trees.compiled import inlined, inner, inner_parallel, kernel, thread_pool
-from boostzoo.trees.histogram import Entries, add_entries, add_total, clear, list_seen, subtract
-from boostzoo.trees.lanes import LANES
+from boostzoo.trees.histogram import (
+    Entries,
+    add_entries,
+    add_row,
+    add_total,
+    clear,
+    list_seen,
+    subtract,
+)
+from boostzoo.trees.lanes import LANES, prefetch
 from boostzoo.trees.layout import Layout, lay_out
 from boostzoo.trees.splitting import (
     GAIN,
@@ -29,6 +37,7 @@ from boostzoo.trees.tree import CUT, FEATURE, LEFT, MISSING_LEFT, goes_right
 
 MAX_HISTOGRAM_BYTES = 1 << 30
 _WORTH_THREADS = 12_000  # histogram updates; below this, waking the threads costs more
+_AHEAD = 32  # entries
 _SCAN_COST = 6  # of a slot, in histogram updates
 
 
@@ -129,7 +138,7 @@ def _grow(
 
     # The root enters as the smaller child of a parent that does not exist.
     _add_leaf(0, 0, 0, n, nodes, depths, spans, totals)
-    add_total(entries, order, totals[0])
+    add_total(entries, totals[0])
     n_nodes, top, small, large = 1, -1, 0, 0
     while True:
         rows = order[spans[small, 0] : spans[small, 1]]
@@ -164,9 +173,7 @@ def _grow(
         _add_leaf(right, depths[node] + 1, middle, stop, nodes, depths, spans, totals)
         n_nodes += 2
         small, large = (left, right) if middle - start <= stop - middle else (right, left)
-        add_total(entries, order[spans[small, 0] : spans[small, 1]], totals[small])
-        for column in range(totals.shape[1]):
-            totals[large, column] = totals[node, column] - totals[small, column]
+        _share_out(split, layout.slots, space.sums[top], node, left, totals)
         if not _met_missing(split, layout, space.seen[top]):
             nodes[node, MISSING_LEFT] = large == left
 
@@ -281,6 +288,23 @@ def _describe(split: np.ndarray, slot: np.ndarray, left: int, node: np.ndarray) 
 
 
 @inner
+def _share_out(
+    split: np.ndarray, slots: np.ndarray, sums: np.ndarray, node: int, left: int, totals: np.ndarray
+) -> None:
+    """The children's totals, from their parent's histogram, which spares a pass over the rows."""
+    slot = int(split[SLOT])
+    run, missing = slots[slot, slot_table.RUN], slots[slot, slot_table.MISSING_SLOT]
+    summed, rest = (left, left + 1) if run % 3 == slot_table.RISING else (left + 1, left)
+    if split[TAKES_MISSING]:
+        add_row(sums, missing, totals[summed])
+    while slot >= 0 and slots[slot, slot_table.RUN] == run:
+        add_row(sums, slot, totals[summed])
+        slot -= 1
+    for column in range(totals.shape[1]):
+        totals[rest, column] = totals[node, column] - totals[summed, column]
+
+
+@inner
 def _met_missing(split: np.ndarray, layout: Layout, seen: np.ndarray) -> bool:
     slot = layout.slots[int(split[SLOT])]
     missing = slot[slot_table.MISSING_SLOT]
@@ -295,7 +319,11 @@ def _partition(
     column, cut, missing_left = codes[node[FEATURE]], np.int64(node[CUT]), node[MISSING_LEFT]
     n_left = n_right = 0
     below, above = -1, MISSING
-    for entry in order:
+    for i in range(len(order)):
+        if i + 2 * _AHEAD < len(order):
+            prefetch(rows, order[i + 2 * _AHEAD])
+            prefetch(column, rows[order[i + _AHEAD]])
+        entry = order[i]
         code: Any = np.int64(column[rows[entry]])
         right = goes_right(code, cut, missing_left)
         order[np.uint64(n_left)] = spare[np.uint64(n_right)] = entry

@@ -24,7 +24,7 @@ from boostzoo.trees.lanes import (
 )
 from boostzoo.trees.layout import Layout
 
-_AHEAD = 6  # entries; far enough for their rows to arrive from memory in time
+_AHEAD = 12  # entries; far enough for their rows to arrive from memory in time
 
 
 class Entries(NamedTuple):
@@ -53,11 +53,13 @@ def add_entries(
     first, starts, hits = layout.blocks[block], layout.starts[block], layout.hits
     sums, seen = sums[first:], seen[first:]
     for i in range(len(chosen)):
-        if i + 2 * _AHEAD < len(chosen):
+        if i + 3 * _AHEAD < len(chosen):
+            prefetch(entries.rows, chosen[i + 3 * _AHEAD])
             prefetch(starts, entries.rows[chosen[i + 2 * _AHEAD]])
             coming = starts[entries.rows[chosen[i + _AHEAD]]]
             prefetch(hits, coming)
             prefetch(hits, coming + 32)
+            prefetch(entries.columns, chosen[i + _AHEAD])
             prefetch(entries.amounts, chosen[i + _AHEAD] * entries.amounts.shape[1])
         entry = chosen[i]
         row = entries.rows[entry]
@@ -78,14 +80,18 @@ def add_entries(
 
 
 @inner
-def add_total(entries: Entries, chosen: np.ndarray, total: np.ndarray) -> None:
-    width = len(total)
-    for entry in chosen:
+def add_total(entries: Entries, total: np.ndarray) -> None:
+    for entry in range(len(entries.rows)):
         if entries.amounts.shape[1] == 1:
             total[entries.columns[entry]] += entries.amounts[entry, 0]
         else:
-            for lane in range(0, width, LANES):
-                store(total, lane, load(total, lane) + load(entries.amounts, entry * width + lane))
+            add_row(entries.amounts, entry, total)
+
+
+@inlined
+def add_row(table: np.ndarray, row: int, total: np.ndarray) -> None:
+    for lane in range(0, len(total), LANES):
+        store(total, lane, load(total, lane) + load(table, row * len(total) + lane))
 
 
 @inner
