@@ -131,11 +131,11 @@ profiles:
     datasets: [cifar100-sample]
     seeds: 1
     rounds: 1
-    shared: {epochs: 2, batch_size: 32, learning_rate: 0.05}
+    shared: {batch_size: 32, learning_rate: 0.05}
     boosters:
-      class-weighted: {estimator: resnet56}
-      plain-ensemble: {estimator: resnet56}
-      class-weighted-densenet-bc-12: {booster: class-weighted, estimator: densenet-bc-12}
+      class-weighted: {estimator: resnet56, epochs: 10}
+      plain-ensemble: {estimator: resnet56, epochs: 10}
+      class-weighted-densenet-bc-12: {booster: class-weighted, estimator: densenet-bc-12, epochs: 2}
 
   imagenet:
     about: ResNet-50 on ImageNet with the published settings. Round 1 is torchvision's network.

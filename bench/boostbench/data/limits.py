@@ -3,10 +3,10 @@
 import zipfile
 from pathlib import Path
 
-MAX_ROWS = 20_000_000
+from boostzoo.base import MAX_CLASSES, MAX_ROWS
+
 MAX_COLUMNS = 200_000
 MAX_VALUES = 1_000_000_000  # rows times columns
-MAX_CLASSES = 10_000
 MAX_BYTES = 8 << 30  # of a table's file, packed or unpacked
 
 
@@ -19,6 +19,10 @@ def check_table(rows: int, columns: int) -> None:
     within(rows, MAX_ROWS, "rows")
     within(columns, MAX_COLUMNS, "columns")
     within(rows * columns, MAX_VALUES, "values (rows times columns)")
+
+
+def check_classes(count: int) -> None:
+    within(count, MAX_CLASSES, "classes")
 
 
 def check_file(path: Path) -> None:

@@ -114,7 +114,7 @@ def _parse(name: str, source: Source, files: list[Path]) -> Dataset:
             data = Dataset.of(data[0], data[1])
         if source.shape and source.shape.test and not source.local:
             data = Dataset(data.X, data.y, data.classes, source.shape.train)
-        limits.within(len(data.classes), limits.MAX_CLASSES, "classes")
+        limits.check_classes(len(data.classes))
         if len(data.classes) < 2:
             raise ValueError(f"Every row has the class {data.classes.tolist()[0]!r}.")
         return _checked(name, source, data)

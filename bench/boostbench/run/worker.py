@@ -10,7 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -163,15 +163,15 @@ def run_job(job: Job, threads: int) -> Done:
     )
 
 
-_checked: dict[int, str] = {}  # the hash of the data set last loaded, by its id
-
-
 def _data(job: Job) -> Dataset:
-    data = load(job.cell.dataset, job.source)
-    if _checked.get(id(data)) != job.data_hash:
-        if data.hash() != job.data_hash:
-            raise UserError(f"{job.cell.dataset} has changed since it was fetched. Run again.")
-        _checked[id(data)] = job.data_hash
+    return _load_unchanged(job.cell.dataset, job.source.model_dump_json(), job.data_hash)
+
+
+@lru_cache(maxsize=1)
+def _load_unchanged(name: str, source: str, fetched_hash: str) -> Dataset:
+    data = load(name, Source.model_validate_json(source))
+    if data.hash() != fetched_hash:
+        raise UserError(f"{name} has changed since it was fetched. Run again.")
     return data
 
 
