@@ -178,7 +178,7 @@ profiles:
       - {kind: pair, rate: [0.2, 0.4]}
     seeds: 3
     rounds: 1000
-    boosters: [samme, adaboost-mh, sm-boost]
+    boosters: [samme, adaboost-mh, sm-boost, noise-aware]
 
   costs:
     about: Uneven costs, with sm-boost trained on them and, beside it, on 0/1 costs.

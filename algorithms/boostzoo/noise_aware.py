@@ -69,7 +69,7 @@ class NoiseAwareBoost(OnTrees[Views]):
 
     Attributes
     ----------
-    noise_rate_ : the estimated share of training labels that are wrong.
+    noise_rate_ : the estimated share of training labels that are wrong at random.
     label_doubt_ : for each training row, the probability that its label is wrong.
     likelier_label_ : for each training row, the likeliest of the other classes.
     """

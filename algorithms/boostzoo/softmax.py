@@ -75,7 +75,10 @@ class SoftmaxBoost(TreeBooster):
 
     def boost(self, task: TreeTask, state: State, seed: int) -> Round:
         g, d = state.g, state.excess()
-        gradient = g * d
+        # Trees are fitted to -d, so that they point downhill and their votes add.
+        rows, labels = _draw_labels(g, self.n_draws, seed)
+        wanted = -d[labels, rows] * task.weights[rows]
+        gradient = namespace(g).multiply(g, d, out=d)
 
         def inner(u: Array, v: Array) -> float:
             return float((_by_row(u, v) * task.weights).sum())
@@ -84,9 +87,6 @@ class SoftmaxBoost(TreeBooster):
         if norm == 0:
             raise NoBetterThanChance("the gradient is zero, so no learner is better than chance")
 
-        # Trees are fitted to -d, so that they point downhill and their votes add.
-        rows, labels = _draw_labels(g, self.n_draws, seed)
-        wanted = -d[labels, rows] * task.weights[rows]
         slope = 0.0
         if wanted.any():
             tree = task.learner.fit_pairs(rows, labels, wanted, task.n_classes, seed)
@@ -108,7 +108,7 @@ class SoftmaxBoost(TreeBooster):
                 options={"xatol": 1e-3},
             ).x
         vote = self.learning_rate * float(step)
-        state.g = _moved(g, h, vote)
+        state.g = _moved(g, h, vote, out=h)
 
         edge = abs(slope) / (math.sqrt(task.n_classes) * norm)
         least_edge = min(edge, self.history_[-1]["least_edge"]) if self.history_ else edge
@@ -147,9 +147,9 @@ def _draw_labels(g: Array, n_draws: int, seed: int) -> tuple[Array, Array]:
     return xp.tile(xp.arange(g.shape[1], device=g.device), (n_draws,)), labels.ravel()
 
 
-def _moved(g: Array, h: Array, step: float) -> Array:
+def _moved(g: Array, h: Array, step: float, out: Array = None) -> Array:
     """softmax(scores + step * h), which needs no exponential per pair since h is -1 or 1."""
-    moved = h * math.tanh(step)
+    moved = namespace(h).multiply(h, math.tanh(step), out=out)
     moved += 1
     moved *= g
     moved += _FLOOR

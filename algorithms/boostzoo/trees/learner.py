@@ -49,7 +49,11 @@ class TreeLearner:
         """
         grower = self._grower(2 * signed.shape[1])
         scale = SCALE / _heaviest_label(signed)
-        rows, amounts = _pair_up(signed, scale, grower.width)
+        # numpy asks for huge pages and numba does not, which tells on a table this large.
+        xp, shape = namespace(signed), (len(signed), grower.width)
+        rows, amounts = _pair_up(
+            signed, scale, xp.zeros(shape, dtype=xp.int32, device=signed.device)
+        )
         growth = grower.grow(Entries(rows, rows, amounts), True, self.max_depth, seed)
         return self._voting_tree(growth, signed.shape[1], smoothing and smoothing * scale)
 
@@ -119,10 +123,11 @@ def _heaviest_label(signed: np.ndarray) -> float:
 
 @with_gpu_twin
 @kernel()
-def _pair_up(signed: np.ndarray, scale: float, width: int) -> tuple[np.ndarray, np.ndarray]:
+def _pair_up(
+    signed: np.ndarray, scale: float, amounts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have weight, and for each label their weight down and their weight up."""
-    rows, amounts = np.empty(len(signed), np.uint32), np.zeros((len(signed), width), np.int32)
-    live = 0
+    rows, live = np.empty(len(signed), np.uint32), 0
     for row in range(len(signed)):
         bits = 0
         for label in range(signed.shape[1]):

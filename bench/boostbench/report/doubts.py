@@ -56,9 +56,10 @@ def blocks(study: Study, rows: pd.DataFrame | None) -> list[Any]:
         for r in rows.groupby(["dataset", "booster"]).head(_SHOWN).itertuples()
     ]
     about = (
-        "A booster that models label noise is never told its rate. AUROC says how well its doubt "
-        "singles out the rows that were changed. Only training rows are judged; they are numbered "
-        "as in the file, and doubtful-rows.csv lists more."
+        "A booster that models label noise is never told its rate. It estimates the labels that "
+        "are wrong at random, not mix-ups between particular classes, which look like overlap. "
+        "AUROC says how well its doubt singles out the rows that were changed. Only training rows "
+        "are judged; they are numbered as in the file, and doubtful-rows.csv lists more."
     )
     return [
         about,
