@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
@@ -47,7 +48,7 @@ def test_it_solves_long_and_servedios_problem():
     assert model.score(rows[1000:], y[1000:]) > 0.95
 
 
-def test_it_learns_a_rule_that_holds_in_few_of_many_columns():
+def test_it_learns_a_logical_rule():
     rows = np.random.default_rng(1).integers(0, 2, (3000, 12))
     y = rows[:, :9].reshape(-1, 3, 3).all(axis=2).any(axis=1)
     model = NoiseAwareBoost(random_state=0).fit(rows[:500], y[:500])
@@ -99,7 +100,8 @@ def test_a_views_codes_follow_their_definition(seed, sizes):
     directions, distances = (terms * view.anchors).sum(2), np.square(terms - view.anchors).sum(2)
     values = np.hstack([rows[:, view.columns], directions[:, :3], distances[:, 3:]])
     expected = np.where(np.isnan(values), 255, (values[..., None] > view.cuts).sum(axis=2))
-    assert np.mean(view.codes(rows) == expected) > 0.999  # a sum in another order may cross a cut
+    for codes in view.codes(rows), view.codes(torch.tensor(rows)).numpy():
+        assert np.mean(codes == expected) > 0.999  # a sum in another order may cross a cut
 
 
 def test_a_newton_stump_finds_the_split_and_steps_to_each_sides_odds():
