@@ -24,10 +24,9 @@ from sklearn.utils.validation import (
 from boostzoo import inputs
 from boostzoo.arrays import Array, on_host
 from boostzoo.images import ImageFiles
+from boostzoo.limits import MAX_CLASSES, MAX_ROWS
 from boostzoo.rules import Rule, one_of, positive, whole
 
-MAX_ROWS = 20_000_000
-MAX_CLASSES = 10_000
 _LARGEST_UNSTREAMED = 64  # pixels a side
 
 Learner = TypeVar("Learner")

@@ -16,10 +16,11 @@ def heaviest_label(signed: torch.Tensor) -> float:
 
 
 def pair_up(
-    signed: torch.Tensor, scale: float, amounts: torch.Tensor
+    signed: torch.Tensor, scale: float, room: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    rows = amounts.copy_(_down_and_up((signed * scale).round().int())).any(dim=1).nonzero()[:, 0]
-    return rows.int(), amounts[rows]
+    amounts = (signed * scale).round().int()
+    rows = amounts.any(dim=1).nonzero()[:, 0]
+    return rows.int(), _down_and_up(amounts[rows])
 
 
 def codes(X: torch.Tensor, view: views.View) -> torch.Tensor:
