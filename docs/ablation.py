@@ -8,7 +8,8 @@ from scipy.stats import gmean
 from boostbench.data.loading import load
 from boostbench.data.noise import Noise
 from boostzoo import NoiseAwareBoost
-from boostzoo.trees import newton, views
+from boostzoo.boosters.noise_aware import views
+from boostzoo.trees import newton
 from boostzoo.trees.tree import add_trees
 
 SETS = ["dna", "letter", "pendigits", "satimage", "segment", "splice", "vowel", "digits", "madelon"]

@@ -7,7 +7,7 @@ from sklearn.base import clone
 from boostbench.data.loading import load
 from boostbench.data.noise import Noise
 from boostzoo import SAMME, AdaBoostMH, SoftmaxBoost
-from boostzoo.folds import deal
+from boostzoo.data.folds import deal
 
 CASES = [
     ("letter", 0.0, SoftmaxBoost(max_depth=16), [{"n_draws": 4}, {"learning_rate": 4}]),

@@ -14,19 +14,16 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import (
-    check_consistent_length,
-    check_is_fitted,
-    column_or_1d,
-    validate_data,
-)
+from sklearn.utils.validation import check_is_fitted
 
-from boostzoo import inputs
-from boostzoo.arrays import Array, on_host
-from boostzoo.images import ImageFiles
-from boostzoo.limits import MAX_CLASSES, MAX_ROWS
+from boostzoo.data import inputs
+from boostzoo.data.folds import Splitter
+from boostzoo.data.images import ImageFiles
+from boostzoo.data.limits import MAX_CLASSES, MAX_ROWS
 from boostzoo.rules import Rule, one_of, positive, whole
+from boostzoo.runtime.arrays import Array, on_host
 
+MODEL_FORMAT = 2  # of a pickled booster; `boostzoo.load` upgrades earlier ones
 _LARGEST_UNSTREAMED = 64  # pixels a side
 
 Learner = TypeVar("Learner")
@@ -66,7 +63,12 @@ class Task(Generic[Learner]):
     weights: Array  # the caller's, all above 0, summing to 1
     n_classes: int
     kept: np.ndarray  # for each of the caller's rows, whether it is among these
+    n_categories: np.ndarray  # of each feature, whose values count them; 0 for an ordered one
+    splitter: Splitter  # for any folds or held-out rows
     learner: Learner
+
+    def replace(self, **changes: Any) -> "Task[Any]":
+        return replace(self, **changes)
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
 
     Attributes
     ----------
+    columns_ : how a data frame's columns are read, or None after a fit to an array.
     classes_ : the labels, sorted. Rows of weight 0 are left out of the fit altogether.
     estimators_, estimator_weights_ : each round's member and vote.
     history_ : a dict per round, with `round`, `vote` and whatever the booster records.
@@ -102,6 +105,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
     device: str = "auto"
 
     streams: ClassVar[bool] = False  # whether `prepare` and `encode` take `ImageFiles`
+    takes_sparse: ClassVar[bool] = False  # or sparse matrices
     requires: ClassVar[dict[str, str]] = {}  # optional modules, each with how to install it
     rules: ClassVar[dict[str, Rule]] = {
         "n_estimators": whole(1, 1_000_000),
@@ -111,9 +115,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
     }
 
     @abstractmethod
-    def prepare(
-        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, kept: np.ndarray, seed: int
-    ) -> Task[Learner]:
+    def prepare(self, task: Task[None], seed: int) -> Task[Learner]:
         """Set up the weak learner. The same arguments must give the same task."""
 
     @abstractmethod
@@ -178,13 +180,23 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
         cores, asked = joblib.cpu_count(), self.n_jobs or -1
         return min(asked, cores) if asked > 0 else max(1, cores + 1 + asked)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit to rows, images or a data frame `X`, with labels `y`."""
-        deque(self.fit_rounds(X, y, sample_weight), maxlen=0)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+        """Fit to rows, images or a data frame `X`, with labels `y`.
+
+        Rows with one value in `groups` stay on one side of every split that the fit makes.
+        """
+        deque(self.fit_rounds(X, y, sample_weight, groups=groups), maxlen=0)
         return self
 
     def fit_rounds(
-        self, X: Any, y: Any, sample_weight: Any = None, *, resume: bool = False, **extras: Any
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        resume: bool = False,
+        **extras: Any,
     ) -> Iterator[int]:
         """Fit, yielding the number of each round as it ends.
 
@@ -201,7 +213,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
             random = check_random_state(self.random_state)
             self._seeds = random.randint(np.iinfo(np.int32).max, size=self.n_estimators).tolist()
         try:
-            task = self._task = self._read_task(X, y, sample_weight)
+            task = self._task = self._read_task(X, y, sample_weight, groups)
             if not resume:
                 self._state = self.start(task, **extras)
             while len(self.history_) < len(self._seeds) and not self.stop_reason_:
@@ -233,6 +245,10 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
         return weights / (weights.sum() or 1)
 
     @property
+    def n_categories_(self) -> np.ndarray:
+        return self.columns_.n_categories if self.columns_ else np.zeros(self.n_features_in_, int)
+
+    @property
     def estimator_weights_(self) -> np.ndarray:
         return np.array([record["vote"] for record in self.history_])
 
@@ -258,7 +274,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
 
     def _stages(self, X: Any, rounds: Rounds) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         check_is_fitted(self)
-        X, votes = self.encode(self._read_rows(X, reset=False)), self.estimator_weights_
+        X, votes = self.encode(inputs.read_new_rows(self, X)), self.estimator_weights_
         rounds = range(1, len(votes) + 1) if rounds is None else rounds
         if any(a >= b for a, b in pairwise([0, *rounds, len(votes) + 1])):
             raise ValueError(f"rounds must rise, from 1 to the {len(votes)} that were fitted.")
@@ -276,40 +292,18 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
         values = self.decide(scores, votes)
         return values[:, 1] - values[:, 0] if len(self.classes_) == 2 else values
 
-    def _read_rows(self, X: Any, reset: bool, y: Any = "no_validation") -> Any:
-        if isinstance(X, ImageFiles) and self.streams:
-            return self._read_files(X, reset, y)
-        X, image_shape = inputs.flatten(X)
-        if reset:
-            self.image_shape_, self.categories_ = image_shape, inputs.find_categories(X)
-        elif image_shape and self.image_shape_ and image_shape != self.image_shape_:
-            raise ValueError(f"X holds images of {image_shape}, not {self.image_shape_}.")
-        elif self.categories_:
-            validate_data(self, X, reset=False, skip_check_array=True)
-        X = inputs.to_numbers(X, self.categories_)
-        dtypes = [np.float64, np.float32, np.uint8]
-        return validate_data(self, X, y, reset=reset, dtype=dtypes, ensure_all_finite="allow-nan")
-
-    def _read_files(self, X: ImageFiles, reset: bool, y: Any) -> Any:
-        if not reset:
-            return replace(X, size=(self.image_shape_ or X.shape)[-1])
-        y = column_or_1d(y)
-        check_consistent_length(X.records, y)
-        self.image_shape_, self.categories_ = X.shape[1:], {}
-        self.n_features_in_ = math.prod(X.shape[1:])
-        return X, y
-
-    def _read_task(self, X: Any, y: Any, sample_weight: Any) -> Task[Learner]:
+    def _read_task(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Task[Learner]:
         streamed = isinstance(X, ImageFiles)
         if streamed:  # before the images are decoded, which they might not fit in memory for
             shape, n_classes = X.shape[1:], len(np.unique(y))
             self._accept(Problem(len(X), math.prod(shape), n_classes, shape, streamed))
-        X, y = self._read_rows(X, reset=True, y=inputs.check_labels(y))
+        X, y = inputs.read_training_rows(self, X, y)
         check_classification_targets(y)
         weights = inputs.check_weights(sample_weight, len(y))
-        kept = weights > 0
+        groups, kept = inputs.check_groups(groups, len(y)), weights > 0
         if not kept.all():
             X, y, weights = X[kept], y[kept], weights[kept]
+            groups = None if groups is None else groups[kept]
         self.classes_, y = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise ValueError(f"y has only one class, {self.classes_[0]}; boosting needs two.")
@@ -320,15 +314,26 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
             )
         sizes = len(y), self.n_features_in_, len(self.classes_)
         self._accept(Problem(*sizes, self.image_shape_, streamed))
-        return self.prepare(X, y, weights / weights.sum(), kept, self._seeds[0])
+        task = Task(
+            X,
+            y,
+            weights / weights.sum(),
+            n_classes=len(self.classes_),
+            kept=kept,
+            n_categories=self.n_categories_,
+            splitter=Splitter(X, y, groups),
+            learner=None,
+        )
+        return self.prepare(task, self._seeds[0])
 
     def _accept(self, problem: Problem) -> None:
         if reason := self.decline(problem):
             raise ValueError(f"{type(self).__name__} declines this data: {reason}.")
 
     def __getstate__(self) -> dict[str, Any]:
-        state = super().__getstate__()
-        return {name: state[name] for name in state if name not in ("_task", "_given")}
+        state = dict(super().__getstate__(), _format=MODEL_FORMAT)
+        state.pop("_task", None)
+        return state
 
     def __sklearn_is_fitted__(self) -> bool:
         return bool(getattr(self, "history_", None))
@@ -336,4 +341,5 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.three_d_array = True
+        tags.input_tags.sparse = self.takes_sparse
         return tags

@@ -11,8 +11,8 @@ import numpy as np
 from sklearn.preprocessing import StandardScaler
 
 from boostzoo.base import Booster, Problem, Task, parameters
-from boostzoo.folds import hold_out
-from boostzoo.images import ImageFiles
+from boostzoo.data.folds import Splitter
+from boostzoo.data.images import ImageFiles
 from boostzoo.rules import Rule, fraction, list_of, one_of, positive, whole
 
 if TYPE_CHECKING:  # torch takes seconds to import, so it waits until a network is needed
@@ -108,12 +108,12 @@ class NetworkBooster(Booster["NetworkLearner"]):
     def check_params(self) -> None:
         super().check_params()
         if self.pretrained or self.estimator not in ("auto", "mlp", "cnn"):
-            from boostzoo.nets import borrowed, networks
+            from boostzoo.nets import model_zoos, networks
 
             for choice in _listed(self.estimator):
                 networks.factory("mlp" if choice == "auto" else choice)
             for source in _listed(self.pretrained):
-                borrowed.check_pretrained(str(source))
+                model_zoos.check_pretrained(str(source))
 
     def can_use_gpu(self) -> bool:
         return True
@@ -127,9 +127,11 @@ class NetworkBooster(Booster["NetworkLearner"]):
             return "crop needs image files; for images in memory, use shift"
         return None
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, held_out: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, held_out: Any = None, *, groups: Any = None
+    ) -> Self:
         """`held_out` marks the rows to hold out, in place of `validation_fraction`."""
-        deque(self.fit_rounds(X, y, sample_weight, held_out=held_out), maxlen=0)
+        deque(self.fit_rounds(X, y, sample_weight, groups=groups, held_out=held_out), maxlen=0)
         return self
 
     def fit_rounds(
@@ -156,9 +158,7 @@ class NetworkBooster(Booster["NetworkLearner"]):
         finally:
             del self._given
 
-    def prepare(
-        self, X: Any, y: np.ndarray, weights: np.ndarray, kept: np.ndarray, seed: int
-    ) -> NetworkTask:
+    def prepare(self, task: Task[None], seed: int) -> NetworkTask:
         from boostzoo.nets.devices import pick_device
         from boostzoo.nets.learner import NetworkLearner
 
@@ -167,7 +167,8 @@ class NetworkBooster(Booster["NetworkLearner"]):
             self._recipe(),
             len(self.classes_),
         )
-        out, scaling = self._hold_out(y, kept, seed), self._fit_scaler(X)
+        X, y, weights, kept = task.X, task.y, task.weights, task.kept
+        out, scaling = self._hold_out(task, seed), self._fit_scaler(X)
         X = self.encode(X)
         held_out = X[out], y[out], weights[out]
         X, y, weights, kept = X[~out], y[~out], weights[~out], kept.copy()
@@ -179,7 +180,10 @@ class NetworkBooster(Booster["NetworkLearner"]):
         learner = NetworkLearner(
             X, n_classes, held_out, scaling, recipe, self.device_, self.threads, compiled, folder
         )
-        return Task(X, y, weights / weights.sum(), n_classes, kept, learner)
+        splitter = Splitter(X, y, task.splitter.groups[~out])
+        return task.replace(
+            X=X, y=y, weights=weights / weights.sum(), kept=kept, splitter=splitter, learner=learner
+        )
 
     def encode(self, X: Any) -> Any:
         """Standardise each column, or each channel of images. A missing value becomes the mean."""
@@ -256,9 +260,10 @@ class NetworkBooster(Booster["NetworkLearner"]):
 
         return Recipe(**{name: getattr(self, name) for name in Recipe.__dataclass_fields__})
 
-    def _hold_out(self, y: np.ndarray, kept: np.ndarray, seed: int) -> np.ndarray:
+    def _hold_out(self, task: Task[None], seed: int) -> np.ndarray:
+        y, kept = task.y, task.kept
         if self._given[0] is None:
-            return hold_out(y, self.validation_fraction, seed)
+            return task.splitter.hold_out(self.validation_fraction, seed)
         out = np.asarray(self._given[0])
         if out.dtype != bool or out.shape != kept.shape:
             raise ValueError(f"held_out must be true or false for each of the {len(kept)} rows.")
@@ -284,6 +289,9 @@ class NetworkBooster(Booster["NetworkLearner"]):
             self.mean_, self.scale_ = scaler.mean_, scaler.scale_
         white = 255 if X.dtype == np.uint8 or np.nanmax(X, initial=0) > 1 else 1
         return (self.mean_ / white).tolist(), (self.scale_ / white).tolist()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_given"}
 
     def _accuracy(self, task: NetworkTask) -> float:
         X, y, weights = measuring_rows(task)

@@ -1,25 +1,24 @@
 """What the tree boosters share: their parameters, and setting up the weak learner."""
 
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
 from boostzoo.base import Booster, Task, parameters
-from boostzoo.on_trees import OnTrees
-from boostzoo.outside import OutsideLearner
 from boostzoo.rules import Rule, one_of, whole
 from boostzoo.trees.binning import MISSING, Binner
 from boostzoo.trees.depth import choose_depth
 from boostzoo.trees.learner import TreeLearner
+from boostzoo.trees.placement import OnTrees
+from boostzoo.trees.sklearn_learner import SklearnLearner
 from boostzoo.trees.tree import Tree, add_trees
 
-TreeTask = Task[TreeLearner | OutsideLearner]
+TreeTask = Task[TreeLearner | SklearnLearner]
 
 
 @parameters
-class TreeBooster(OnTrees[TreeLearner | OutsideLearner]):
+class TreeBooster(OnTrees[TreeLearner | SklearnLearner]):
     """A booster of histogram trees.
 
     Parameters
@@ -49,22 +48,21 @@ class TreeBooster(OnTrees[TreeLearner | OutsideLearner]):
         ),
     }
 
-    def prepare(
-        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, kept: np.ndarray, seed: int
-    ) -> TreeTask:
-        n_classes = len(self.classes_)
+    def prepare(self, task: Task[None], seed: int) -> TreeTask:
+        X = task.X
         self.binner_: Binner | None = None
         self.max_depth_: int | None = None
         if self.estimator is not None:
-            return Task(X, y, weights, n_classes, kept, OutsideLearner(self.estimator, X))
+            return task.replace(learner=SklearnLearner(self.estimator, X))
         self.binner_ = Binner.fit(X, self.max_bins, self.threads)
         codes = self.binner_.transform(X, self.threads)
         if self.max_depth == "auto":
-            self.max_depth_, stay_weak = choose_depth(codes, y, weights, seed, self.threads)
+            self.max_depth_, stay_weak = choose_depth(task.replace(X=codes), seed, self.threads)
         else:
             self.max_depth_, stay_weak = int(self.max_depth), False
-        task = self.place(Task(codes, y, weights, n_classes, kept, None))
-        return replace(task, learner=TreeLearner(task.X, self.max_depth_, self.threads, stay_weak))
+        placed = self.place(task.replace(X=codes))
+        learner = TreeLearner(placed.X, self.max_depth_, self.threads, stay_weak)
+        return placed.replace(learner=learner)
 
     def encode(self, X: np.ndarray) -> np.ndarray:
         return self.binner_.transform(X, self.threads) if self.binner_ else X

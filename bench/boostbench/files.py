@@ -8,7 +8,7 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from boostzoo.atomic import atomic
+from boostzoo.runtime.atomic import atomic
 
 
 def cache_folder() -> Path:

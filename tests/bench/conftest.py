@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from boostbench.scaffold import new_workspace
+from boostbench.planning.scaffold import new_workspace
 
 _FAULTY = "Raises", "Crashes", "Waits", "Hangs", "Swells"
 MIRROR = os.environ.get("BOOSTBENCH_MIRROR", "")

@@ -4,8 +4,8 @@ import os
 import time
 from pathlib import Path
 
-from boostbench.run import fit
-from boostzoo.samme import SAMME
+from boostbench.cell import fit
+from boostzoo.boosters.samme import SAMME
 
 
 class Raises(SAMME):

@@ -12,7 +12,7 @@ from sklearn.datasets import load_iris
 from sklearn.utils.estimator_checks import check_estimator
 
 import boostzoo
-from boostbench import contract, plugins
+from boostbench.planning import contract, plugins
 from boostzoo import (
     SAMME,
     AdaBoostMH,

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from boostzoo.atomic import atomic
+from boostzoo.runtime.atomic import atomic
 
 LEAST_SECONDS = 1.0  # between saves; shorter epochs would spend their time saving
 _MOST_SHARE = 0.1  # of the training time that saving may take

@@ -19,8 +19,8 @@ import cloudpickle
 import torch
 from torch import distributed
 
-from boostzoo.atomic import atomic
 from boostzoo.nets.trainer import Lesson, OnEpoch, Trained
+from boostzoo.runtime.atomic import atomic
 
 _POLL_SECONDS = 0.1
 

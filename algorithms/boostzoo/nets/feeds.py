@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 import torch
 
-from boostzoo.images import ImageFiles
+from boostzoo.data.images import ImageFiles
 from boostzoo.nets.augment import augment
 from boostzoo.nets.recipe import Recipe
 

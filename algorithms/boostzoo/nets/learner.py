@@ -13,8 +13,8 @@ import torch
 from filelock import FileLock
 from torch import nn
 
-from boostzoo.images import ImageFiles
-from boostzoo.nets import borrowed, distributed
+from boostzoo.data.images import ImageFiles
+from boostzoo.nets import distributed, model_zoos
 from boostzoo.nets.devices import TORCH_LOCK, borrowed_torch, seed_torch
 from boostzoo.nets.feeds import Inputs
 from boostzoo.nets.layers import Factory
@@ -34,7 +34,7 @@ class NetworkLearner:
     X: Inputs
     n_classes: int
     held_out: tuple[Inputs, np.ndarray, np.ndarray]  # X, y and weights
-    scaling: borrowed.Scaling
+    scaling: model_zoos.Scaling
     recipe: Recipe
     device: str
     threads: int
@@ -47,10 +47,10 @@ class NetworkLearner:
 
     def load(self, source: str, factory: Factory, seed: int) -> nn.Module:
         where = factory, self.X.shape[1:], self.n_classes, self.scaling
-        return self._seeded(seed, lambda: borrowed.pretrained(source, *where))
+        return self._seeded(seed, lambda: model_zoos.pretrained(source, *where))
 
     def as_it_is(self, module: nn.Module) -> Trained:
-        if (outputs := borrowed.n_outputs(module)) != self.n_classes:
+        if (outputs := model_zoos.n_outputs(module)) != self.n_classes:
             raise ValueError(
                 f"The pretrained network has {outputs:,} classes and the data {self.n_classes:,}, "
                 "so it cannot be used as it is. Set fine_tune to true."
@@ -60,8 +60,8 @@ class NetworkLearner:
     def fine_tune(
         self, module: nn.Module, objective: Objective, seed: int, told: OnEpoch
     ) -> Trained:
-        if borrowed.n_outputs(module) != self.n_classes:
-            self._seeded(seed, lambda: borrowed.with_new_head(module, self.n_classes))
+        if model_zoos.n_outputs(module) != self.n_classes:
+            self._seeded(seed, lambda: model_zoos.with_new_head(module, self.n_classes))
         recipe = replace(self.recipe, learning_rate=_FINE_TUNING * self.recipe.learning_rate)
         return self._teach(module, objective, recipe, seed, told)
 

@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 
 from torch import nn
 
-from boostzoo.nets import borrowed
+from boostzoo.nets import model_zoos
 from boostzoo.nets.densenet import densenet
 from boostzoo.nets.layers import Factory
 from boostzoo.nets.resnet import resnet
@@ -34,15 +34,15 @@ def factory(choice: str | Factory) -> Factory:
     if choice in NETWORKS:
         return NETWORKS[choice]
     if choice.startswith("timm/"):
-        borrowed.check_timm(choice.removeprefix("timm/"))
-        return partial(borrowed.from_timm, name=choice.removeprefix("timm/"))
+        model_zoos.check_timm(choice.removeprefix("timm/"))
+        return partial(model_zoos.from_timm, name=choice.removeprefix("timm/"))
     if ":" in choice:
         try:
             return resolve_name(choice)
         except (ImportError, AttributeError) as error:
             raise ValueError(f"estimator {choice!r} could not be imported: {error}") from None
-    if (name := choice.removeprefix("torchvision/")) in borrowed.torchvision_names():
-        return partial(borrowed.from_torchvision, name=name)
+    if (name := choice.removeprefix("torchvision/")) in model_zoos.torchvision_names():
+        return partial(model_zoos.from_torchvision, name=name)
     raise ValueError(
         f"Unknown estimator {choice!r}. Use {', '.join(NETWORKS)}, a torchvision classifier such "
         "as resnet50, timm/NAME, or module:function."

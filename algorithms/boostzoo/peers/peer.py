@@ -11,7 +11,6 @@ from scipy.special import softmax
 from sklearn.impute import SimpleImputer
 
 from boostzoo.base import Booster, Round, Task, parameters
-from boostzoo.folds import hold_out
 from boostzoo.rules import Rule, fraction, one_of, whole
 
 INSTALL_PEERS = 'pip install ".[peers]", in a clone of boostbench'
@@ -44,13 +43,11 @@ class Peer(Booster[None]):
     def takes_missing_values(self) -> bool:
         return True
 
-    def prepare(
-        self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, kept: np.ndarray, seed: int
-    ) -> Task[None]:
+    def prepare(self, task: Task[None], seed: int) -> Task[None]:
         self.imputer_ = None
         if not self.takes_missing_values():
-            self.imputer_ = SimpleImputer(keep_empty_features=True).fit(X)
-        return Task(self.encode(X), y, weights, len(self.classes_), kept, None)
+            self.imputer_ = SimpleImputer(keep_empty_features=True).fit(task.X)
+        return task.replace(X=self.encode(task.X))
 
     def encode(self, X: np.ndarray) -> np.ndarray:
         return self.imputer_.transform(X) if self.imputer_ else X
@@ -110,7 +107,7 @@ class BoostingPeer(Peer):
         """Fit up to `rounds`. With rows to `check` on, stop early and give the best round."""
 
     def fit_all(self, rows: Rows, seed: int) -> Fitted:
-        out = hold_out(rows.y, self.validation_fraction, seed)
+        out = self._task.splitter.hold_out(self.validation_fraction, seed)
         fit, check = (Rows(*(part[mask] for part in rows)) for mask in (~out, out))
         grid: list[dict[str, Any]] = [
             {self.size_name: size, self.share_name: share}

@@ -11,8 +11,8 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from boostzoo.base import parameters
+from boostzoo.boosters.reweighting import reweigh
 from boostzoo.peers.peer import BoostingPeer, Fitted, Peer, Rows, per_class
-from boostzoo.reweighting import reweigh
 
 
 def only(rounds: Sequence[int], stages: Iterable[np.ndarray]) -> Iterator[np.ndarray]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boostzoo.trees.compiled import kernel
+from boostzoo.runtime.compiled import kernel
 
 MISSING = 255
 _COLUMNS_AT_ONCE = 16  # one cache line of each row

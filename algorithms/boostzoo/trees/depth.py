@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from boostzoo.base import Task
 from boostzoo.trees.learner import TreeLearner
 
 DEEPEST = 16
@@ -13,14 +14,13 @@ _SLACK = 0.03  # of the best tree's gain over no tree
 _EXTRA_LEVELS = 2  # an ensemble averages away what one tree would overfit
 
 
-def choose_depth(
-    codes: np.ndarray, y: np.ndarray, weights: np.ndarray, seed: int, threads: int
-) -> tuple[int, bool]:
+def choose_depth(task: Task[None], seed: int, threads: int) -> tuple[int, bool]:
     """A depth, and whether trees must stay weak, from deep trees cut off at every level."""
+    codes, y, weights = task.X, task.y, task.weights
     learner = TreeLearner(codes, DEEPEST, threads)
     errors, held_out = np.zeros(DEEPEST + 1), 0
-    fold_of = np.random.default_rng(seed).permutation(len(y)) % _FOLDS
-    for fold in range(min(_FOLDS, len(y))):
+    fold_of = task.splitter.folds(_FOLDS, seed)
+    for fold in range(fold_of.max() + 1):
         train, test = np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)
         tree = learner.fit_classes(y[train], weights[train], seed + fold, train)
         for depth in range(DEEPEST + 1):

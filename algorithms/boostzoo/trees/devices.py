@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from boostzoo.arrays import Array
 from boostzoo.base import Task
-from boostzoo.trees.grower import Grower
+from boostzoo.runtime.arrays import Array
+from boostzoo.trees.cpu.grower import Grower
 
 
 def to_gpu(task: Task[Any]) -> Task[Any]:

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from boostzoo.arrays import Array, cast, namespace
-from boostzoo.trees.compiled import kernel
+from boostzoo.runtime.arrays import Array, cast, namespace
+from boostzoo.runtime.compiled import kernel
+from boostzoo.trees.cpu.grower import Grower, Growth
+from boostzoo.trees.cpu.histogram import Entries
 from boostzoo.trees.devices import new_grower, with_gpu_twin
-from boostzoo.trees.grower import Grower, Growth
-from boostzoo.trees.histogram import Entries
 from boostzoo.trees.tree import LEFT, Tree
 
 # Weights become integers that sum to this. A row under a billionth of the total rounds to zero

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from boostzoo.arrays import Array, beside
-from boostzoo.trees.compiled import kernel
+from boostzoo.runtime.arrays import Array, to_device_of
+from boostzoo.runtime.compiled import kernel
+from boostzoo.trees.cpu.grower import Grower
+from boostzoo.trees.cpu.histogram import Entries
 from boostzoo.trees.devices import with_gpu_twin
-from boostzoo.trees.grower import Grower
-from boostzoo.trees.histogram import Entries
 from boostzoo.trees.tree import LEFT, Tree
 
 UNIT = 1 / 63  # of a leaf's values, which are bytes: a thousand rounds of floats would not fit
@@ -32,7 +32,7 @@ def fit_newton(
     A node's children keep n / (n + shrinkage) of their difference from it, where it has n rows.
     """
     luck = np.random.default_rng(seed).random(len(y), np.float32) * max(1, len(y) / _MOST_ROWS)
-    rows, boosted, amounts, curvature = _sample(p, y, weights, beside(p, luck), grower.width)
+    rows, boosted, amounts, curvature = _sample(p, y, weights, to_device_of(p, luck), grower.width)
     growth = grower.grow(Entries(rows, rows, amounts), True, max_depth, seed)
     reached = Tree(growth.nodes, growth.depth, y).apply(grower.table)
     sums = _sum_by_node(len(growth.nodes), reached, rows, boosted, p, y)

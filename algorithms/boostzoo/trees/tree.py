@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from boostzoo.arrays import Array, beside
-from boostzoo.trees.compiled import inlined, kernel
+from boostzoo.runtime.arrays import Array, to_device_of
+from boostzoo.runtime.compiled import inlined, kernel
 
 # Columns of `Tree.nodes`. A node's right child follows its left; a leaf is its own left child.
 FEATURE, CUT, MISSING_LEFT, LEFT = range(4)
@@ -39,7 +39,7 @@ class Tree:
     def at(self, nodes: Array) -> Array:
         if isinstance(nodes, np.ndarray):
             return self.values.take(nodes, axis=0)  # several times faster than indexing
-        return beside(nodes, self.values)[nodes]
+        return to_device_of(nodes, self.values)[nodes]
 
     def add_to(self, scores: np.ndarray, codes: np.ndarray, vote: float) -> None:
         add_trees(scores, [self], [vote], codes)

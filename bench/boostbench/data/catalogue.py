@@ -7,9 +7,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import StringConstraints, model_validator
 
+from boostbench.errors import unknown
 from boostbench.files import shipped
-from boostbench.problems import unknown
-from boostbench.schema import Model, read_yaml
+from boostbench.validation import Model, read_yaml
 
 MAX_NUMBERED = 10_000
 

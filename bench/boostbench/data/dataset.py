@@ -1,14 +1,12 @@
-"""A parsed data set, and its split into training and test rows."""
+"""A parsed data set."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from boostzoo.folds import deal
-
-_TEST_SHARE = 0.3
+from boostzoo.data.columns import Columns, Table
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,11 @@ class Dataset:
     n_train: int  # rows from here on are the fixed test rows, if there are any
     n_held_out: int = 0  # the last training rows, which networks are to measure errors on
     folds: np.ndarray | None = None  # each row's fold, where the source prescribes them
-    columns: dict[str, list[str]] = field(default_factory=dict)  # each with its categories, if any
+    columns: Columns | None = None  # how a table's features were encoded, and their kinds
+    groups: np.ndarray | None = None  # a number for each row; equal ones stay together in a split
+    times: np.ndarray | None = None  # a number for each row; the latest rows are the test rows
+    # (rows, votes): the classes that people gave each row, or -1, where `y` holds the true ones
+    votes: np.ndarray | None = None
     places: np.ndarray | None = None  # where a user finds each row: its number or its file
     notes: tuple[str, ...] = ()  # how the source was understood
 
@@ -43,18 +45,15 @@ class Dataset:
 
     def hash(self) -> str:
         described = self.X.shape, self.X.dtype.str, self.classes.tolist(), self.n_train
+        kinds = self.columns.n_categories if self.columns else None
+        order = None if self.times is None else np.unique(self.times, return_inverse=True)[1]
         hashed = hashlib.sha256(repr(described).encode())
         hashed.update(np.ascontiguousarray(self.content).data)
-        for numbers in self.y, self.folds, self.n_held_out or None:
-            hashed.update(b"" if numbers is None else np.array(numbers, "<i8").tobytes())
+        parts = self.y, self.folds, self.n_held_out or None, kinds, self.groups, order, self.votes
+        for numbers in parts:
+            hashed.update(b"|" if numbers is None else np.array(numbers, "<i8").tobytes())
         return hashed.hexdigest()[:20]
 
-    def split(self, seed: int, fold: tuple[int, int] | None) -> tuple[np.ndarray, np.ndarray]:
-        """The numbers of the training rows and of the test rows."""
-        if self.has_test_rows:
-            is_test = np.arange(len(self.y)) >= self.n_train
-        elif fold:
-            is_test = (deal(self.y, fold[1], seed) if self.folds is None else self.folds) == fold[0]
-        else:
-            is_test = deal(self.y, 10, seed) < 10 * _TEST_SHARE
-        return np.flatnonzero(~is_test), np.flatnonzero(is_test)
+    def rows(self, chosen: np.ndarray) -> Any:
+        """As a booster takes them: a table's rows come with the kinds of their columns."""
+        return Table(self.X[chosen], self.columns) if self.columns else self.X[chosen]

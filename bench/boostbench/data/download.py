@@ -13,8 +13,8 @@ import pooch
 from filelock import FileLock
 
 from boostbench.data.catalogue import Remote
+from boostbench.errors import UserError
 from boostbench.files import cache_folder, write_atomically
-from boostbench.problems import UserError
 
 # Together these end a hopeless download within a minute.
 RETRIES = 2

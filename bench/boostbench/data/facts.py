@@ -7,8 +7,9 @@ import numpy as np
 
 from boostbench.data.catalogue import Shape, Source
 from boostbench.data.dataset import Dataset
-from boostbench.problems import some
-from boostbench.schema import Model
+from boostbench.data.splits import Split
+from boostbench.errors import some
+from boostbench.validation import Model
 
 _RARE = 5  # rows
 
@@ -63,7 +64,7 @@ def shape_of(data: Dataset) -> Shape:
 
 
 def _warnings(data: Dataset) -> list[str]:
-    train, test = data.split(seed=0, fold=None)
+    train, test = Split().rows(data, seed=0)
     which = "" if data.has_test_rows else " in the first seed's split"
     hashes = np.fromiter((hash(row.tobytes()) for row in np.asarray(data.content)), int)
     warnings = []

@@ -3,7 +3,7 @@
 import zipfile
 from pathlib import Path
 
-from boostzoo.limits import MAX_CLASSES, MAX_ROWS
+from boostzoo.data.limits import MAX_CLASSES, MAX_ROWS
 
 MAX_COLUMNS = 200_000
 MAX_VALUES = 1_000_000_000  # rows times columns

@@ -14,31 +14,21 @@ from zipfile import BadZipFile
 import joblib
 from python_calamine import CalamineError
 
-from boostbench.data import (
-    array_files,
-    catalogue,
-    cifar,
-    download,
-    generated,
-    image_folders,
-    limits,
-    open_ml,
-    readers,
-    table_files,
-    tables,
-)
+from boostbench.data import catalogue, download, generated, limits, open_ml
 from boostbench.data.catalogue import Source
 from boostbench.data.dataset import Dataset
 from boostbench.data.facts import shape_of
+from boostbench.data.formats import array_files, cifar, image_folders, readers, table_files
 from boostbench.data.own import Reading
+from boostbench.data.tables import reading
+from boostbench.errors import UserError, unknown
 from boostbench.files import cache_folder, digest
-from boostbench.problems import UserError, unknown
-from boostzoo.atomic import atomic
+from boostzoo.runtime.atomic import atomic
 
 _BAD_FILE = ValueError, TypeError, LookupError, OSError, EOFError, UserError
 _BAD_FORMAT = BadZipFile, CalamineError, TarError, UnpicklingError, csv.Error
 _LIBSVM_LINE = re.compile(rb"\s*[-+\d.]+(\s+\d+:\S+)+\s*(#.*)?$")
-_CODE = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+_CODE = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.rglob("*.py"))]
 
 
 def _own_file(paths: list[Path], **options: Any) -> Dataset:
@@ -52,7 +42,7 @@ def _own_file(paths: list[Path], **options: Any) -> Dataset:
         if path.suffix.lower() not in table_files.READERS:
             known = ", ".join([*table_files.READERS, *array_files.READERS])
             raise ValueError(f"The kind of {path.name} is not known. These are: {known}.")
-    return tables.read(paths, Reading(**options))
+    return reading.read(paths, Reading(**options))
 
 
 READERS: dict[str, Callable[..., Any]] = {  # each gives a data set, or its rows and labels

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from boostbench.schema import Model
+from boostbench.validation import Model
 
 Rate = Annotated[float, Field(strict=True, ge=0, le=1)]
 

@@ -14,8 +14,8 @@ from boostbench.data import download
 from boostbench.data.catalogue import Remote, Source
 from boostbench.data.dataset import Dataset
 from boostbench.data.own import Reading
+from boostbench.errors import UserError
 from boostbench.files import write_atomically
-from boostbench.problems import UserError
 
 NAME = re.compile(r"(openml|openml-task|openml-suite):(\d+)")
 
@@ -49,7 +49,7 @@ def sources(name: str, options: dict[str, Any]) -> dict[str, Source]:
 
 
 def read(files: list[Path], task: int | None = None, **options: Any) -> Dataset:
-    from boostbench.data import tables
+    from boostbench.data.tables import reading
 
     how = Reading(**options)
     if not how.target:  # by custom
@@ -58,7 +58,7 @@ def read(files: list[Path], task: int | None = None, **options: Any) -> Dataset:
         how = how.model_copy(
             update={"target": next((n for n in names if n.lower() == "class"), names[-1])}
         )
-    data = tables.read(files, how)
+    data = reading.read(files, how)
     if task is None:
         return data
     if len(folds := np.array(_task(task)["folds"])) != len(data.y):

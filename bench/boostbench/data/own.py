@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from boostbench.schema import Listed, Model, Name
+from boostbench.validation import Listed, Model, Name
 
 Texts = Annotated[list[str], Listed]
 

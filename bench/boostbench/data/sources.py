@@ -5,11 +5,12 @@ import os
 import re
 from pathlib import Path
 
-from boostbench.data import catalogue, image_folders, limits
+from boostbench.data import catalogue, limits
 from boostbench.data.catalogue import Source
+from boostbench.data.formats import image_folders
 from boostbench.data.own import Own, Reading
+from boostbench.errors import UserError
 from boostbench.files import digest, workspace
-from boostbench.problems import UserError
 
 
 def resolve(entries: list[Own]) -> dict[str, Source]:

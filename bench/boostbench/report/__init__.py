@@ -6,7 +6,7 @@ from pathlib import Path
 from boostbench.console import console, print_table
 from boostbench.files import write_atomically
 from boostbench.report.summary import final_table, summarise
-from boostbench.study import Study
+from boostbench.results.study import Study
 
 
 def write(study: Study, folder: Path) -> list[Path]:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from boostbench.study import Study
+from boostbench.results.study import Study
 
 ALPHA = 0.05
 PAIR_COLUMNS = ["first", "second", "difference", "p"]

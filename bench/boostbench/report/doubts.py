@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from boostbench.report.blocks import Table, Value
-from boostbench.study import Study
+from boostbench.results.study import Study
 
 _SHOWN = 10  # rows of each data set
 

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from boostbench.palette import Looks
 from boostbench.report.blocks import Picture
 from boostbench.report.compare import Ranking
+from boostbench.report.palette import Looks
 from boostbench.report.style import finish, log_scale, panels
 from boostbench.report.summary import ALL, MANY
 

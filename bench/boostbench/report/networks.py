@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 
-from boostbench.palette import Looks
 from boostbench.report.blocks import Picture, Table, Value
 from boostbench.report.figures import BOUND, ERROR, GUIDE, beside_bound, present, slug
+from boostbench.report.palette import Looks
 from boostbench.report.style import finish, panels
 from boostbench.report.summary import round_table, summarise
-from boostbench.study import Study
+from boostbench.results.study import Study
 
 _MOST_DATASETS = 2  # that get figures: those with the most classes
 

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from boostbench.report.blocks import Picture, Table
 from boostbench.report.sections import Report
 from boostbench.report.style import RC
-from boostbench.study import Study
+from boostbench.results.study import Study
 
 _CURVE_COLUMNS = [
     *("dataset", "booster", "noise", "seed", "round", "test_error_pct", "train_error_pct"),

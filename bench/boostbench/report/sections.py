@@ -7,14 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from boostbench.palette import looks
-from boostbench.problems import some
+from boostbench.errors import some
 from boostbench.report import doubts, figures, findings
 from boostbench.report.blocks import Picture, Section, Table, Value
 from boostbench.report.compare import ALPHA, Ranking, pairs_within_datasets
 from boostbench.report.networks import Networks
+from boostbench.report.palette import looks
 from boostbench.report.summary import MANY, pooled, round_table, summarise
-from boostbench.study import Study
+from boostbench.results.study import Study
 
 _INTERVALS = (
     "Each figure is a mean over seeds, with the lowest of its row in bold. The 95% interval in "

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from boostbench.palette import Looks
 from boostbench.report.blocks import Picture
+from boostbench.report.palette import Looks
 
 _LOG_TICKS = {100: (1,), 20: (1, 3), 5: (1, 2, 5), 0: (1, 1.5, 2, 3, 4, 6, 8)}  # by an axis's span
 RC: Any = {

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from boostbench.report.blocks import Table, Value
-from boostbench.study import GROUP, Study
+from boostbench.results.study import GROUP, Study
 
 MANY = 12  # data sets; beyond this, tables and figures show their mean
 ALL = "mean of all"

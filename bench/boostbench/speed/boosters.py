@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from scipy.stats import gmean
 
 from boostbench.console import console, print_table
-from boostbench.run.environment import hardware
+from boostbench.executors.environment import hardware
 from boostbench.speed import samme
 from boostbench.speed.measure import TREES_TO_PREDICT, Case, Timing, Trial, measure
 

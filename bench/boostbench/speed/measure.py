@@ -14,8 +14,9 @@ import psutil
 from sklearn.ensemble import AdaBoostClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from boostbench import plugins
 from boostbench.data.loading import load
+from boostbench.data.splits import Split
+from boostbench.planning import plugins
 
 TREES_TO_PREDICT = 1000
 BINS = 64
@@ -37,7 +38,7 @@ class Case(NamedTuple):
         """X and y to fit, then X and y to test, as float32."""
         if not self.rows:
             data = load(self.name)
-            parts = [(data.X[r].reshape(len(r), -1), data.y[r]) for r in data.split(0, None)]
+            parts = [(data.X[r].reshape(len(r), -1), data.y[r]) for r in Split().rows(data, 0)]
             return tuple(a for X, y in parts for a in (np.array(X, "f4"), np.array(y)))
         random, n = np.random.default_rng(0), self.rows + _TEST_ROWS
         X = random.standard_normal((n, self.features), "f4")
@@ -73,7 +74,9 @@ class Timing(NamedTuple):
 def measure(trial: Trial) -> Timing:
     # Forked from a server that has imported this module, and so starts at once.
     context = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
-    context.set_forkserver_preload([__name__, "boostzoo.noise_aware", "boostzoo.samme"])
+    context.set_forkserver_preload(
+        [__name__, "boostzoo.boosters.noise_aware.booster", "boostzoo.boosters.samme"]
+    )
     with ProcessPoolExecutor(1, context) as pool:
         process = psutil.Process(pool.submit(_get_ready, trial).result())
         before = peak = process.memory_info().rss

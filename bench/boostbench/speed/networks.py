@@ -15,13 +15,13 @@ from torchvision import transforms
 
 from boostbench.console import console, print_table
 from boostbench.data.loading import load
-from boostbench.run.environment import hardware
-from boostbench.run.machine import ON_A_GPU
+from boostbench.executors.environment import hardware
+from boostbench.executors.machine import ON_A_GPU
 from boostbench.speed import plain_loop
-from boostzoo.images import ImageFiles
+from boostzoo.boosters.plain_ensemble import PlainEnsemble
+from boostzoo.data.images import ImageFiles
 from boostzoo.nets.devices import pick_device
 from boostzoo.nets.networks import factory
-from boostzoo.plain_ensemble import PlainEnsemble
 
 
 def benchmark() -> None:

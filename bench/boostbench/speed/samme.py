@@ -6,8 +6,8 @@ from scipy.stats import gmean
 from boostbench.console import console, print_table
 from boostbench.data import catalogue
 from boostbench.data.loading import load
-from boostbench.problems import UserError
-from boostbench.run.environment import hardware
+from boostbench.errors import UserError
+from boostbench.executors.environment import hardware
 from boostbench.speed.measure import Case, Timing, Trial, measure
 
 DEPTHS = {"dna": 8, "satimage": 8, "pendigits": 8, "letter": 10, "madelon": 5, "mnist": 10}

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from boostbench.config import Params
 from boostbench.console import console
 from boostbench.data.facts import Facts
+from boostbench.errors import UserError, unknown
 from boostbench.files import workspace, write_atomically
-from boostbench.plan import Plan, make_plan
-from boostbench.problems import UserError, unknown
-from boostbench.schema import read_yaml
+from boostbench.planning.config import Params
+from boostbench.planning.plan import Plan, make_plan
+from boostbench.validation import read_yaml
 
 _FACTS = TypeAdapter(dict[str, Facts])
 

@@ -1,13 +1,13 @@
 """Stage 2: the data."""
 
-from boostbench import plugins
+from boostbench.cell.fit import costs_of
 from boostbench.console import console
 from boostbench.data.facts import Facts, describe
 from boostbench.data.loading import load
-from boostbench.plan import Plan
-from boostbench.problems import UserError
-from boostbench.run.fit import costs_of
-from boostbench.study import wanted
+from boostbench.errors import UserError
+from boostbench.planning import plugins
+from boostbench.planning.plan import Plan
+from boostbench.results.study import wanted
 
 
 def fetch(plan: Plan) -> dict[str, Facts]:

@@ -8,9 +8,9 @@ from typing import Any
 from boostbench import report
 from boostbench.data.facts import Facts
 from boostbench.files import write_atomically
-from boostbench.plan import Plan
+from boostbench.planning.plan import Plan
 from boostbench.report.summary import ALL, MANY
-from boostbench.study import GROUP, Study
+from boostbench.results.study import GROUP, Study
 
 
 def publish(plan: Plan, facts: dict[str, Facts], folder: Path) -> Study:
@@ -19,7 +19,7 @@ def publish(plan: Plan, facts: dict[str, Facts], folder: Path) -> Study:
     files = report.write(study, folder)
     try:
         if find_spec("mlflow"):
-            from boostbench.tracking import Tracker
+            from boostbench.tracking.tracker import Tracker
 
             Tracker(plan).publish(study, folder, files)
     finally:

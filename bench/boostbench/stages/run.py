@@ -8,20 +8,20 @@ from typing import Any
 
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from boostbench import plugins
 from boostbench.console import console
 from boostbench.data.facts import Facts
+from boostbench.errors import UserError
+from boostbench.executors.environment import git_commit
+from boostbench.executors.estimate import announce, fit_in_memory, work
+from boostbench.executors.machine import Local
+from boostbench.executors.worker import Done, Failed, Job, discard
 from boostbench.files import write_atomically
-from boostbench.plan import Cell, Plan
-from boostbench.problems import UserError
-from boostbench.run.environment import git_commit
-from boostbench.run.estimate import announce, fit_in_memory, work
-from boostbench.run.live import Live
-from boostbench.run.machine import Local
-from boostbench.run.store import Store, model_path
-from boostbench.run.worker import Done, Failed, Job, discard
+from boostbench.planning import plugins
+from boostbench.planning.plan import Cell, Plan
+from boostbench.results.store import Store, model_path
+from boostbench.results.study import FAILURES, wanted
 from boostbench.stages.publish import publish
-from boostbench.study import FAILURES, wanted
+from boostbench.tracking.live import Live
 
 
 def run(
@@ -84,7 +84,7 @@ def _executor(workers: int | None, scheduler: str | None) -> Any:
         return Local(workers)
     if not find_spec("distributed"):
         raise UserError('A scheduler needs Dask: pip install ".[dask]", in a clone of boostbench.')
-    from boostbench.run.cluster import Cluster
+    from boostbench.executors.cluster import Cluster
 
     return Cluster(scheduler)
 

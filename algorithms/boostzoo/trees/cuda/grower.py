@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from triton import cdiv, next_power_of_2
 
-from boostzoo.arrays import beside, on_host
+from boostzoo.runtime.arrays import on_host, to_device_of
 from boostzoo.trees.binning import MISSING
+from boostzoo.trees.cpu.grower import MAX_HISTOGRAM_BYTES, Growth
+from boostzoo.trees.cpu.histogram import Entries
 from boostzoo.trees.cuda import kernels
-from boostzoo.trees.grower import MAX_HISTOGRAM_BYTES, Growth
-from boostzoo.trees.histogram import Entries
 from boostzoo.trees.tree import CUT, FEATURE, LEFT, MISSING_LEFT
 
 _TILE = 1024  # values that one program handles
@@ -46,7 +46,7 @@ class CudaGrower:
             slots[np.flatnonzero(made)[parents]] = np.arange(len(parents))
             turns = random.integers(n_features, size=len(parents))
             parts = slots, turns, totals[-1][parents].ravel()
-            sent = beside(places, np.concatenate(parts, dtype=np.int32))  # in one transfer
+            sent = to_device_of(places, np.concatenate(parts, dtype=np.int32))  # in one transfer
             on_card = sent.split([*map(len, parts)])
             best = self._search(entries, places, on_card, paired, int(random.integers(1 << 31)))
             places, sums = self._route(entries, places, on_card[0], best, on_card[1])
@@ -121,7 +121,7 @@ class CudaGrower:
 def descend(nodes: np.ndarray, depth: int, codes: torch.Tensor) -> torch.Tensor:
     reached = torch.empty(len(codes), dtype=torch.int32, device=codes.device)
     grid = (cdiv(len(codes), _TILE),)
-    kernels.descend[grid](reached, beside(codes, nodes), codes, *codes.shape, depth, _TILE)
+    kernels.descend[grid](reached, to_device_of(codes, nodes), codes, *codes.shape, depth, _TILE)
     return reached
 
 

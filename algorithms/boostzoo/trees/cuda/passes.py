@@ -3,8 +3,9 @@
 import numpy as np
 import torch
 
-from boostzoo.arrays import beside, on_host
-from boostzoo.trees import newton, views
+from boostzoo.boosters.noise_aware import views
+from boostzoo.runtime.arrays import on_host, to_device_of
+from boostzoo.trees import newton
 from boostzoo.trees.binning import MISSING
 
 _VALUES_AT_ONCE = 1 << 27
@@ -25,7 +26,7 @@ def pair_up(
 
 def codes(X: torch.Tensor, view: views.View) -> torch.Tensor:
     columns, mixed, anchors, cuts = (
-        beside(X, a) for a in (view.columns, view.mixed, view.anchors, view.cuts)
+        to_device_of(X, a) for a in (view.columns, view.mixed, view.anchors, view.cuts)
     )
     n, parts = view.n_directions, []
     for rows in X.split(max(1, _VALUES_AT_ONCE // (mixed.numel() + cuts.numel()))):
@@ -69,7 +70,7 @@ def sum_by_node(
 
 
 def move(p: torch.Tensor, values: np.ndarray, reached: torch.Tensor, factors: np.ndarray) -> None:
-    p.mul_(beside(p, factors[values.astype(int) + 128])[reached]).add_(float(newton.FLOOR))
+    p.mul_(to_device_of(p, factors[values.astype(int) + 128])[reached]).add_(float(newton.FLOOR))
     p.div_(p.sum(dim=1, keepdim=True))
 
 

@@ -1,0 +1,1 @@
+"""The noise-aware booster and its random views of the rows."""

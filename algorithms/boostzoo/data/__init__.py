@@ -1,0 +1,1 @@
+"""What boosters are given: columns, images, folds and costs."""

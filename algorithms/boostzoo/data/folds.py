@@ -1,0 +1,65 @@
+"""Stratified parts of the rows. Rows of one group, and copies of one row, stay together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from boostzoo.data.copies import find_copies
+
+
+@dataclass(frozen=True)
+class Splitter:
+    """Splits the rows `X`, whose classes `y` count from 0, as do the groups that are `given`."""
+
+    X: Any
+    y: np.ndarray
+    given: np.ndarray | None = None
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """Each row's group, from 0. A copy that is in two given groups makes them one."""
+        copies = find_copies(self.X)
+        if self.given is None:
+            return copies
+        from scipy.sparse import coo_array, csgraph
+
+        n = len(self.y)
+        given = np.unique(self.given, return_inverse=True)[1]
+        links = coo_array((np.ones(n, bool), (given, n + copies)), shape=(2 * n, 2 * n))
+        joined = csgraph.connected_components(links, directed=False)[1][given]
+        return np.unique(joined, return_inverse=True)[1]
+
+    @property
+    def n_groups(self) -> int:
+        return int(self.groups.max()) + 1
+
+    def folds(self, count: int, seed: int) -> np.ndarray:
+        """Each row's fold."""
+        order, _ = self._shuffled(seed)
+        fold_of = np.empty(len(order), int)
+        fold_of[order] = np.arange(len(order)) % count
+        return fold_of[self.groups]
+
+    def hold_out(self, share: float, seed: int) -> np.ndarray:
+        """A mask of `share` of each class. It never takes a class's only group."""
+        order, classes = self._shuffled(seed)
+        taken = np.diff(np.floor(share * np.arange(len(order) + 1) + 0.5)) > 0
+        for label in np.setdiff1d(classes, classes[~taken]):
+            taken[np.searchsorted(classes, label)] = False
+        return np.isin(self.groups, order[taken])
+
+    def _shuffled(self, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """The groups by class, then by rough size, then at random; and their classes.
+
+        A group's class is the rarest of its rows', since that is the hardest to spread evenly.
+        """
+        order = np.random.default_rng([seed, 1]).permutation(self.n_groups)
+        rarity, sizes = np.bincount(self.y)[self.y], np.bincount(self.groups)
+        rarest = np.full(len(order), np.iinfo(int).max)
+        np.minimum.at(rarest, self.groups, rarity * (self.y.max() + 1) + self.y)
+        classes = rarest % (self.y.max() + 1)
+        keys = 64 * classes - np.log2(sizes).astype(int)
+        order = order[np.argsort(keys[order], kind="stable")]
+        return order, classes[order]

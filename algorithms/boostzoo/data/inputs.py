@@ -1,0 +1,96 @@
+"""What a booster is given, checked: arrays, images and data frames, labels, weights and groups."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils import check_array
+from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
+
+from boostzoo.data.columns import Columns, Table
+from boostzoo.data.images import ImageFiles
+
+_DTYPES = [np.float64, np.float32, np.uint8]
+
+
+def read_training_rows(booster: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+    """Rows of numbers, and labels. The booster gets `columns_`, `image_shape_` and their like."""
+    y, booster.columns_ = check_labels(y), None
+    if isinstance(X, ImageFiles) and booster.streams:
+        check_consistent_length(X.records, y := column_or_1d(y))
+        booster.image_shape_, booster.n_features_in_ = X.shape[1:], math.prod(X.shape[1:])
+        return X, y
+    X, booster.image_shape_ = _flatten(X)
+    if isinstance(X, Table):
+        booster.columns_, X = X.columns, pd.DataFrame(X.values, columns=X.columns.names, copy=False)
+    elif isinstance(X, pd.DataFrame):
+        booster.columns_ = Columns.fit(X)
+        X = pd.DataFrame(booster.columns_.encode(X), columns=X.columns, copy=False)
+    return validate_data(booster, X, y, **_accepted(booster))
+
+
+def read_new_rows(booster: Any, X: Any) -> Any:
+    """Rows in the form that the training rows had."""
+    if isinstance(X, ImageFiles) and booster.streams:
+        return replace(X, size=(booster.image_shape_ or X.shape)[-1])
+    if isinstance(X, Table):
+        return X.values
+    X, image_shape = _flatten(X)
+    if image_shape and booster.image_shape_ and image_shape != booster.image_shape_:
+        raise ValueError(f"X holds images of {image_shape}, not {booster.image_shape_}.")
+    if not booster.columns_:
+        return validate_data(booster, X, reset=False, **_accepted(booster))
+    validate_data(booster, X, reset=False, skip_check_array=True)
+    return check_array(booster.columns_.encode(pd.DataFrame(X)), **_accepted(booster))
+
+
+def _accepted(booster: Any) -> dict[str, Any]:
+    sparse = ["csc", "csr"] if booster.takes_sparse else False
+    return {"dtype": _DTYPES, "ensure_all_finite": "allow-nan", "accept_sparse": sparse}
+
+
+def _flatten(X: Any) -> tuple[Any, tuple[int, ...] | None]:
+    """Images as rows, and the shape of one image, or `X` itself and None."""
+    if getattr(X, "ndim", 2) <= 2:
+        return X, None
+    X = np.asarray(X)
+    return X.reshape(len(X), -1), X.shape[1:]
+
+
+def check_groups(groups: Any, n_rows: int) -> np.ndarray | None:
+    """Each row's group as a number. A row with no group is in one of its own."""
+    if groups is None:
+        return None
+    if np.shape(groups) != (n_rows,):
+        raise ValueError(f"groups has shape {np.shape(groups)}, but X has {n_rows} rows.")
+    numbers = pd.factorize(np.asarray(groups))[0]
+    return np.where(numbers < 0, n_rows + np.arange(n_rows), numbers)
+
+
+def check_labels(y: Any) -> Any:
+    """Refuse missing labels by row, and give numbers held as objects their own type."""
+    if y is None:
+        return y
+    y = np.asarray(y)
+    if y.ndim and (blank := pd.isna(y)).any():
+        raise ValueError(f"y has no label in row {np.nonzero(blank)[0][0]}: it is NaN or None.")
+    if y.dtype == object and y.ndim == 1:
+        if len({isinstance(label, str) for label in y}) > 1:
+            raise ValueError("y mixes text labels with numbers. Use one kind, as y.astype(str).")
+        return y if len(y) and isinstance(y[0], str) else np.array(y.tolist())
+    return y
+
+
+def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight")
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
+    if weights.min() < 0:
+        raise ValueError(f"sample_weight is negative in row {weights.argmin()}.")
+    if not weights.any():
+        raise ValueError("sample_weight is zero in every row.")
+    return weights

@@ -1,0 +1,1 @@
+"""Models of label noise, for trees and networks alike."""

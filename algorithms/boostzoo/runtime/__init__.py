@@ -1,0 +1,1 @@
+"""The machine under the boosters: devices, compiled kernels and files."""

@@ -1,0 +1,1 @@
+"""The tree engine on a CPU, compiled by numba."""

@@ -1,0 +1,1 @@
+"""One fit: selection, training and predictions."""

@@ -1,0 +1,167 @@
+"""Train one cell. The booster sees the training rows only."""
+
+import pickle
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from boostbench.cell.rounds import recorded
+from boostbench.cell.selection import candidates, validation_splits
+from boostbench.data.dataset import Dataset
+from boostbench.data.splits import Split
+from boostbench.files import write_atomically
+from boostbench.planning import plugins
+from boostbench.planning.plan import Cell
+from boostzoo.base import NoBetterThanChance
+from boostzoo.data.costs import cost_matrix
+from boostzoo.data.folds import Splitter
+
+CHECKPOINT_SECONDS = 20.0
+
+Curves = dict[str, dict[int, float]]  # by metric, the value at each step
+
+
+def costs_of(cell: Cell, classes: Any) -> np.ndarray:
+    """The cell's cost matrix. Labels are matched as text."""
+    costs = cell.costs
+    if isinstance(costs, dict):
+        costs = {
+            str(true): {str(k): v for k, v in row.items()} if isinstance(row, dict) else row
+            for true, row in costs.items()
+        }
+    return cost_matrix(costs, np.asarray(classes))
+
+
+def epoch_losses(model: Any) -> list[float]:
+    return [loss for network in model.estimators_ for loss in getattr(network, "losses", ())]
+
+
+@dataclass
+class Progress:
+    """All that a killed cell needs to go on."""
+
+    selection: list[dict[str, Any]] = field(default_factory=list)
+    selection_seconds: float = 0.0
+    spent: list[Path] = field(default_factory=list)  # the checkpoints of the selection's networks
+    model: Any = None
+    by_round: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+
+
+class Fit:
+    """`networks` is the folder of the networks' checkpoints, and `show` gets the curves so far."""
+
+    def __init__(
+        self,
+        cell: Cell,
+        data: Dataset,
+        device: str,
+        threads: int,
+        checkpoint: Path,
+        networks: Path | None = None,
+        show: Callable[[Curves], Any] = lambda _: None,
+    ) -> None:
+        self.cell, self.data, self.device, self.threads = cell, data, device, threads
+        self.rows, self.test = Split().rows(data, cell.seed, cell.fold)
+        self.X, truth = data.rows(self.rows), data.y[self.rows]
+        self.y, self.noise_rate = cell.noise.apply(truth, len(data.classes), cell.seed)
+        self.corrupted = self.y != truth
+        self.costs = costs_of(cell, data.classes)
+        self.checkpoint, self.networks, self.show = checkpoint, networks, show
+        self._next_save = self._next_show = time.monotonic() + CHECKPOINT_SECONDS
+        self._shown: Curves = {}
+        self.progress = pickle.loads(checkpoint.read_bytes()) if checkpoint.exists() else Progress()
+
+    def make(self, y: np.ndarray, params: dict[str, Any], rounds: int) -> Any:
+        model = plugins.build(self.cell.booster, self.cell.params | params, rounds)
+        if self.cell.costs is not None and "costs" in model.get_params().keys() - self.cell.params:
+            model.set_params(costs=self.costs[np.ix_(np.unique(y), np.unique(y))])
+        return self._placed(model.set_params(random_state=self.cell.seed))
+
+    def select(self) -> dict[str, Any]:
+        """The candidate with the least validation cost. Its labels are as noisy as the rest."""
+        cell, progress = self.cell, self.progress
+        if not cell.selection:
+            return {}
+        rounds = min(cell.rounds, cell.selection.rounds or cell.rounds)
+        for params in candidates(cell.grid, cell.selection, cell.seed)[len(progress.selection) :]:
+            started, costs = time.perf_counter(), []
+            for fit, score in validation_splits(
+                Splitter(self.data.X[self.rows], self.y), cell.selection, cell.seed
+            ):
+                model = self.make(self.y[fit], params, rounds)
+                try:
+                    predicted = model.fit(self.X[fit], self.y[fit]).predict(self.X[score])
+                    costs.append(self.costs[self.y[score], predicted])
+                except NoBetterThanChance:
+                    costs.append(self.costs[self.y[score]].max(axis=1))
+                progress.spent += getattr(model, "checkpoint_files_", [])
+            progress.selection.append({"params": params, "loss": np.concatenate(costs).mean()})
+            progress.selection_seconds += time.perf_counter() - started
+            self._save_if_due()
+        return min(progress.selection, key=lambda tried: tried["loss"])["params"]
+
+    def train(self, params: dict[str, Any]) -> Any:
+        cell, progress, keep = self.cell, self.progress, set(recorded(self.cell.rounds))
+        resume, extras = progress.model is not None, {}
+        model = self._placed(progress.model) if resume else self.make(self.y, params, cell.rounds)
+        progress.model, noisy = model, self.corrupted.any()
+        if cell.networks:
+            held_out = np.arange(len(self.y))[::-1] < self.data.n_held_out
+            extras = {
+                "held_out": held_out if held_out.any() else None,
+                "on_epoch": self._show_epochs,
+            }
+        seconds, shares = (progress.by_round[n] for n in ("fit_seconds", "corrupted_weight_pct"))
+
+        def clock() -> float:
+            """A network that another cell trained counts at what it cost that cell."""
+            return time.perf_counter() + getattr(model, "seconds_saved_", 0)
+
+        started = clock()
+        for done in model.fit_rounds(self.X, self.y, resume=resume, **extras):
+            seconds.append(clock() - started + (seconds[-1] if seconds else 0))
+            due = noisy and (done in keep or model.stop_reason_)
+            if due and (weights := model.row_weights()) is not None:
+                shares.append(100 * weights[self.corrupted].sum())
+            elif shares:
+                shares.append(shares[-1])
+            if done < cell.rounds and not model.stop_reason_ and self._save_if_due():
+                self._show_rounds(model)
+            started = clock()
+        return model
+
+    def _placed(self, model: Any) -> Any:
+        if self.cell.networks:
+            model.set_params(checkpoints=self.networks)
+        return model.set_params(n_jobs=self.threads, device=self.device)
+
+    def _show_epochs(self, losses: list[float]) -> None:
+        if time.monotonic() >= self._next_show:
+            self._next_show = time.monotonic() + CHECKPOINT_SECONDS
+            every = epoch_losses(self.progress.model) + losses
+            self._shown["epoch_loss"] = dict(enumerate(every, start=1))
+            self.show(self._shown)
+
+    def _show_rounds(self, model: Any) -> None:
+        """For the eye only: nothing that the booster does depends on it."""
+        errors = self._shown.setdefault("test_error_pct", {})
+        rounds = [
+            n for n in recorded(self.cell.rounds) if n <= len(model.history_) and n not in errors
+        ]
+        stages = model.staged_predict(self.data.rows(self.test), rounds)
+        for done, predicted in zip(rounds, stages, strict=True):
+            errors[done] = 100 * float(np.mean(predicted != self.data.y[self.test]))
+        self.show(self._shown)
+
+    def _save_if_due(self) -> bool:
+        if (started := time.monotonic()) < self._next_save:
+            return False
+        write_atomically(self.checkpoint, pickle.dumps(self.progress))
+        # Large models are saved less often, so that saving stays a small part of the time.
+        self._next_save = started + CHECKPOINT_SECONDS * max(1, time.monotonic() - started)
+        return True

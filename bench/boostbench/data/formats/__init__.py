@@ -1,0 +1,1 @@
+"""Files to arrays, or to cells of text."""

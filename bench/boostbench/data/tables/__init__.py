@@ -1,0 +1,1 @@
+"""A user's table to a data set, through one schema."""

@@ -1,0 +1,181 @@
+"""The same cells on a Dask cluster. Data and plugins travel with them, so no disk is shared."""
+
+import io
+import logging
+import multiprocessing
+import shutil
+import threading
+import uuid
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+from distributed import Client, get_worker
+
+from boostbench.data.loading import load
+from boostbench.errors import UserError
+from boostbench.executors.machine import Layout, Machine, OnOutcome, group, lay_out
+from boostbench.executors.slot import OnCurves
+from boostbench.executors.worker import Done, Failed, Job, discard
+from boostbench.files import cache_folder, digest, write_atomically
+from boostbench.planning import plugins
+from boostbench.planning.config import Limits
+from boostzoo.runtime.hardware import count_gpus
+
+WAIT_SECONDS = 30  # for the scheduler, and then for a first worker
+_IDLE_SECONDS = 60  # after which a worker ends the processes of a run that never said goodbye
+_MOST_IMAGE_BYTES = 1 << 30  # more than this must be at the same path on every worker
+
+Files = dict[str, bytes]  # by path in the worker's folder
+
+
+class Cluster:
+    """Offers the methods of `Local`. Each thread of a Dask worker runs one cell at a time."""
+
+    def __init__(self, address: str) -> None:
+        logging.getLogger("distributed").setLevel(logging.ERROR)
+        try:
+            self.client = Client(address, timeout=WAIT_SECONDS, set_as_default=False)
+            self.client.wait_for_workers(1, timeout=WAIT_SECONDS)
+            self._gpus = self.client.run(count_gpus)
+        except Exception as error:
+            raise UserError(
+                f"No Dask worker with boostbench installed answers at {address}: {error}"
+            ) from None
+
+    def gpus(self) -> int:
+        return sum(self._gpus.values())
+
+    @contextmanager
+    def running(
+        self, jobs: list[Job], limits: Limits, on_curves: OnCurves, on_outcome: OnOutcome
+    ) -> Iterator[None]:
+        client, run, by_key = self.client, uuid.uuid4().hex, {job.key: job for job in jobs}
+        with_gpus = [worker for worker, count in self._gpus.items() if count]
+        groups = group(jobs, None, self.gpus())
+        sample = [jobs for jobs in groups if jobs[0].device == "cuda"][:1]
+
+        def hand_over(jobs: list[Job], future: Any) -> None:
+            try:
+                outcomes = future.result()
+            except BaseException as error:
+                outcomes = [Failed.by(error)] * len(jobs)
+            for job, outcome in zip(jobs, outcomes, strict=True):
+                on_outcome(job, outcome)
+
+        def send(make: Any, *given: Any) -> Any:
+            # As a task and not by scatter, so that the scheduler can replace a lost worker's copy.
+            with warnings.catch_warnings(action="ignore"):
+                return client.submit(dict, make(*given), key=f"files-{uuid.uuid4().hex}")
+
+        client.subscribe_topic(run, lambda event: on_curves(by_key[event[1][0]], event[1][1]))
+        code, data, futures = send(_workspace_files, jobs), {}, []
+        try:
+            for place, jobs in enumerate(groups):
+                if jobs[0].data_hash not in data:
+                    data[jobs[0].data_hash] = send(_data_files, jobs[0])
+                task = partial(_run_there, run, jobs, limits, sample)
+                where = with_gpus if jobs[0].device == "cuda" else None
+                options = {"key": f"cell-{run}-{place}", "priority": -place, "workers": where}
+                futures.append(client.submit(task, code, data[jobs[0].data_hash], **options))
+                futures[-1].add_done_callback(partial(hand_over, jobs))
+            yield
+        finally:
+            if client.status == "running":
+                client.cancel(futures)
+                client.run(_end, run, on_error="ignore")
+            client.close()
+
+
+def _workspace_files(jobs: list[Job]) -> Files:
+    """The plugins, and any weights that a parameter names by a path inside the workspace."""
+    named = [job.cell.params.get("pretrained") or [] for job in jobs]
+    paths = {Path(p) for given in named for p in ([given] if isinstance(given, str) else given)}
+    paths = {path for path in paths if not path.is_absolute() and ".." not in path.parts}
+    paths |= {p for p in Path(plugins.FOLDER).rglob("*") if "__pycache__" not in p.parts}
+    return {path.as_posix(): path.read_bytes() for path in sorted(paths) if path.is_file()}
+
+
+def _data_files(job: Job) -> Files:
+    data, files, packed = load(job.cell.dataset, job.source), {}, io.BytesIO()
+    if data.streamed and (lengths := data.X.records["length"]).sum() <= _MOST_IMAGE_BYTES:
+        name, records = f"{job.data_hash}.images", np.array(data.X.records)
+        files[name] = b"".join(map(data.X.content, range(len(records))))
+        records["file"], records["start"] = 0, np.cumsum(lengths) - lengths
+        data = replace(data, X=replace(data.X, files=np.array([name.encode()]), records=records))
+    joblib.dump(data, packed)
+    return files | {f"{job.data_hash}.joblib": packed.getvalue()}
+
+
+# What follows runs in a Dask worker.
+
+_lock = threading.Lock()
+_runs: dict[str, "_Guest"] = {}
+
+
+class _Guest:
+    """One run's folder and processes on this worker."""
+
+    def __init__(self, run: str, code: Files, on_gpu: list[list[Job]]) -> None:
+        worker, gpus = get_worker(), count_gpus()
+        self.folder, self.busy = Path(worker.local_directory, f"boostbench-{run}"), 0
+        self.timer = threading.Timer(_IDLE_SECONDS, _end, [run])  # started when idle
+        self.spent: list[Path] = []  # the checkpoints of finished cells
+        self.keep(code)
+        cores = worker.state.nthreads
+        cards = lay_out(on_gpu * gpus, None, cores, gpus).cards
+        threads = max(1, cores // len(cards)) if cards else 1  # a GPU's images need decoding
+        multiprocessing.current_process().daemon = False  # Dask's may not have children otherwise
+        self.machine = Machine(Layout(cores, cards, threads), self.folder)
+
+    def keep(self, files: Files) -> None:
+        for name, content in files.items():
+            if not (self.folder / name).exists():
+                write_atomically(self.folder / name, content)
+
+
+def _run_there(
+    run: str, jobs: list[Job], limits: Limits, on_gpu: list[list[Job]], code: Files, data: Files
+) -> list[Done | Failed]:
+    worker = get_worker()
+    with _lock:
+        guest = _runs[run] = _runs.get(run) or _Guest(run, code, on_gpu)
+        guest.timer.cancel()
+        guest.busy += 1
+        guest.keep(data)
+    parsed = {"reader": "parsed", "local": [guest.folder / f"{jobs[0].data_hash}.joblib"]}
+    # Checkpoints outlast the run, so that a rerun that lands on this machine goes on from them.
+    here: Any = {
+        "source": jobs[0].source.model_copy(update=parsed),
+        "checkpoints": cache_folder() / "checkpoints" / digest(str(jobs[0].checkpoints)),
+    }
+    jobs = [replace(job, **here) for job in jobs]
+    try:
+        outcomes = guest.machine.run(jobs, limits, lambda j, c: worker.log_event(run, [j.key, c]))
+        for place, outcome in enumerate(outcomes):
+            if isinstance(outcome, Done):
+                guest.spent += outcome.own + outcome.shared
+                outcomes[place] = outcome._replace(own=[], shared=[])
+        return outcomes
+    finally:
+        with _lock:
+            guest.busy -= 1
+            if not guest.busy:
+                guest.timer = threading.Timer(_IDLE_SECONDS, _end, [run])
+                guest.timer.daemon = True
+                guest.timer.start()
+
+
+def _end(run: str) -> None:
+    with _lock:
+        if guest := _runs.pop(run, None):
+            guest.timer.cancel()
+            guest.machine.close()
+            discard(guest.spent)
+            shutil.rmtree(guest.folder, ignore_errors=True)

@@ -1,0 +1,63 @@
+"""How much work cells are, and a word of warning before a long run."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+
+import psutil
+
+from boostbench.console import console
+from boostbench.data.facts import Facts
+from boostbench.executors.worker import Job
+from boostbench.planning import plugins
+
+_WORTH_TIMING = 1e10  # values that networks will read; less takes minutes at most
+_WORTH_SAYING = 600  # seconds
+_WORKER_BYTES = 500_000_000
+_NETWORK_COST = 50  # of an epoch, in rounds of trees
+
+
+def work(job: Job, facts: dict[str, Facts]) -> int:
+    """A rough measure, good for putting cells in order."""
+    cell, shape = job.cell, facts[job.cell.dataset].shape
+    passes = _NETWORK_COST * cell.params.get("epochs", 20) if cell.networks else 1
+    return shape.train * (shape.features + shape.classes) * cell.rounds * passes
+
+
+def fit_in_memory(jobs: list[Job], facts: dict[str, Facts]) -> int:
+    """How many of the largest of these cells the free memory holds."""
+
+    def need(about: Facts) -> int:
+        per_row = 0 if about.streamed else 16 * about.shape.features + 60 * about.shape.classes
+        return _WORKER_BYTES + about.shape.train * per_row
+
+    largest = max(need(facts[name]) for name in {job.cell.dataset for job in jobs})
+    return max(1, psutil.virtual_memory().available // largest)
+
+
+def announce(jobs: list[Job], facts: dict[str, Facts], gpus: Callable[[], int]) -> None:
+    """Time a few steps of each kind of network. Cells on a CPU share its cores, so they add up."""
+    jobs = [job for job in jobs if job.cell.networks]
+    if sum(work(job, facts) for job in jobs) < _WORTH_TIMING * _NETWORK_COST:
+        return
+    seconds, known = 0.0, {}
+    for job in jobs:
+        cell = job.cell
+        model = plugins.build(cell.booster, cell.params).set_params(device=job.device)
+        kind = json.dumps([cell.dataset, model.estimator, model.epochs, cell.rounds], default=repr)
+        if kind not in known:
+            with suppress(Exception):  # if it matters, the real fit will raise it too
+                known[kind] = model.estimate_seconds(facts[cell.dataset].problem())
+        seconds += known.get(kind, 0) / (gpus() if job.device == "cuda" else 1)
+    if seconds >= _WORTH_SAYING:
+        console.print(
+            f"This will take about {_roughly(seconds)} on this hardware, judging by a few training "
+            "steps. Ctrl-C stops it, and a rerun goes on from the last epoch.",
+            style="bold",
+        )
+
+
+def _roughly(seconds: float) -> str:
+    units = {"years": 365 * 86400, "days": 86400, "hours": 3600, "minutes": 60}
+    unit = next((name for name, size in units.items() if seconds >= 2 * size), "minutes")
+    return f"{seconds / units[unit]:.0f} {unit}"

@@ -1,0 +1,1 @@
+"""From `params.yaml` and plugins to a checked list of cells."""

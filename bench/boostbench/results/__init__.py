@@ -1,0 +1,1 @@
+"""The store, the study that it holds, and the metrics."""

@@ -1,1 +1,0 @@
-"""One cell to one result, the store that keeps results, and the pool that runs cells."""
