@@ -1,15 +1,14 @@
-"""Arrays on either device. numpy and torch spell enough alike for a round to be written once."""
+"""Moving arrays between the host and a fit's device.
 
-import sys
+A round that is written for `array_api_compat.array_namespace` runs on either.
+"""
+
 from typing import Any
 
 import numpy as np
+from array_api_compat import array_namespace, to_device
 
 Array = Any  # a numpy array or, in a fit on a GPU, a torch tensor
-
-
-def namespace(array: Array) -> Any:
-    return np if isinstance(array, np.ndarray) else sys.modules["torch"]
 
 
 def to_device_of(other: Array, values: np.ndarray) -> Array:
@@ -18,16 +17,21 @@ def to_device_of(other: Array, values: np.ndarray) -> Array:
         return values
     if values.dtype.kind == "u" and values.itemsize > 1:  # torch can do little with these
         values = values.astype(np.int32)
-    return namespace(other).tensor(np.ascontiguousarray(values), device=other.device)
+    xp = array_namespace(other)
+    return xp.asarray(np.ascontiguousarray(values), device=other.device, copy=True)
 
 
 def on_host(array: Array) -> np.ndarray:
-    return array if isinstance(array, np.ndarray) else array.cpu().numpy()
+    """From a GPU, this waits for all the work that is queued there."""
+    return np.asarray(to_device(array, "cpu"))
+
+
+namespace = array_namespace
 
 
 def cast(array: Array, dtype: str) -> Array:
-    xp = namespace(array)
-    return xp.asarray(array, dtype=getattr(xp, dtype))
+    xp = array_namespace(array)
+    return xp.astype(array, getattr(xp, dtype), copy=False)
 
 
 def dot(a: Array, b: Array) -> float:

@@ -105,7 +105,10 @@ def _weakened(tree: Tree, growth: Growth, mistakes: np.ndarray) -> Tree:
 def _one_sum_each(rows: Array, columns: Array, weights: Array) -> Entries:
     xp = namespace(weights)
     amounts = cast(xp.round(weights * (SCALE / weights.sum())), "int32")
-    live, index = xp.where(amounts > 0)[0], "uint32" if xp is np else "int32"
+    live, index = (
+        xp.nonzero(amounts > 0)[0],
+        "uint32" if isinstance(weights, np.ndarray) else "int32",
+    )
     return Entries(
         cast(rows[live], index), cast(columns[live], index), amounts[live].reshape(-1, 1)
     )

@@ -11,13 +11,13 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from boostbench.console import console
 from boostbench.data.facts import Facts
 from boostbench.errors import UserError
+from boostbench.executors.devices import choose_device
 from boostbench.executors.environment import git_commit
 from boostbench.executors.estimate import announce, fit_in_memory, work
 from boostbench.executors.machine import Local
 from boostbench.executors.worker import Done, Failed, Job, discard
 from boostbench.files import write_atomically
-from boostbench.planning import plugins
-from boostbench.planning.plan import Cell, Plan
+from boostbench.planning.plan import Plan
 from boostbench.results.store import Store, model_path
 from boostbench.results.study import FAILURES, wanted
 from boostbench.stages.publish import publish
@@ -35,7 +35,7 @@ def run(
     )
     jobs, commit = {}, git_commit()
     for cell in cells:
-        device = _device(cell, facts[cell.dataset], executor)
+        device = choose_device(cell, facts[cell.dataset], executor.gpus)
         data = plan.sources[cell.dataset], facts[cell.dataset].hash
         job = Job(
             cell, *data, device, (folder / "checkpoints").absolute(), commit, plan.keep_models
@@ -68,15 +68,6 @@ def run(
         if len(failures) < len(cells):
             publish(plan, facts, folder)
         raise UserError("\n".join(problems))
-
-
-def _device(cell: Cell, about: Facts, executor: Any) -> str:
-    if cell.device != "auto":
-        return cell.device
-    suits = executor.gpus() and plugins.build(cell.booster, cell.params).prefers_gpu(
-        about.problem()
-    )
-    return "cuda" if suits else "cpu"
 
 
 def _executor(workers: int | None, scheduler: str | None) -> Any:
