@@ -33,6 +33,8 @@ def read_training_rows(booster: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
 
 def read_new_rows(booster: Any, X: Any) -> Any:
     """Rows in the form that the training rows had."""
+    if _is_ready(booster, X):
+        return X
     if isinstance(X, ImageFiles) and booster.streams:
         return replace(X, size=(booster.image_shape_ or X.shape)[-1])
     if isinstance(X, Table):
@@ -44,6 +46,18 @@ def read_new_rows(booster: Any, X: Any) -> Any:
         return validate_data(booster, X, reset=False, **_accepted(booster))
     validate_data(booster, X, reset=False, skip_check_array=True)
     return check_array(booster.columns_.encode(pd.DataFrame(X)), **_accepted(booster))
+
+
+def _is_ready(booster: Any, X: Any) -> bool:
+    """Whether scikit-learn's checks, which take longer than predicting a row, would pass `X`."""
+    return (
+        type(X) is np.ndarray
+        and booster.columns_ is None
+        and X.dtype in _DTYPES
+        and X.shape[1:] == (booster.n_features_in_,)
+        and len(X) > 0
+        and not np.isinf(X).any()
+    )
 
 
 def _accepted(booster: Any) -> dict[str, Any]:
