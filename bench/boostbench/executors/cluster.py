@@ -26,6 +26,8 @@ from boostbench.executors.worker import Done, Failed, Job, discard
 from boostbench.files import cache_folder, digest, write_atomically
 from boostbench.planning import plugins
 from boostbench.planning.config import Limits
+from boostbench.planning.fingerprint import users_modules
+from boostbench.planning.imports import place_of
 from boostzoo.runtime.hardware import count_gpus
 
 WAIT_SECONDS = 30  # for the scheduler, and then for a first worker
@@ -94,12 +96,19 @@ class Cluster:
 
 
 def _workspace_files(jobs: list[Job]) -> Files:
-    """The plugins, and any weights that a parameter names by a path inside the workspace."""
+    """The plugins, the user's modules that cells import, and weights inside the workspace."""
     named = [job.cell.params.get("pretrained") or [] for job in jobs]
     paths = {Path(p) for given in named for p in ([given] if isinstance(given, str) else given)}
     paths = {path for path in paths if not path.is_absolute() and ".." not in path.parts}
     paths |= {p for p in Path(plugins.FOLDER).rglob("*") if "__pycache__" not in p.parts}
-    return {path.as_posix(): path.read_bytes() for path in sorted(paths) if path.is_file()}
+    files = {path.as_posix(): path.read_bytes() for path in sorted(paths) if path.is_file()}
+    # The folder must exist even if it is empty: it puts the workspace on the import path.
+    files[f"{plugins.FOLDER}/.keep"] = b""
+    for cell in {(job.cell.booster, job.cell.code): job.cell for job in jobs}.values():
+        booster = plugins.booster_class(cell.booster)
+        for module, path in users_modules(booster, [cell.params, cell.grid]).items():
+            files[place_of(module, path)] = path.read_bytes()
+    return files
 
 
 def _data_files(job: Job) -> Files:

@@ -26,7 +26,7 @@ from boostbench.errors import UserError
 from boostbench.executors.environment import hardware
 from boostbench.files import digest, write_atomically
 from boostbench.planning import plugins
-from boostbench.planning.fingerprint import fingerprint, inputs
+from boostbench.planning.fingerprint import fingerprint, inputs, releases
 from boostbench.planning.plan import Cell
 from boostbench.results.store import Environment, Result
 from boostzoo.peers.any_classifier import AnyClassifier
@@ -48,7 +48,8 @@ class Job:
 
     @property
     def checkpoint(self) -> Path:
-        return self.checkpoints / f"{digest(self.key, self.device, self.cell.libraries)}.pickle"
+        backend = self.cell.gpu_code if self.device == "cuda" else self.device
+        return self.checkpoints / f"{digest(self.key, backend, self.cell.libraries)}.pickle"
 
     @property
     def curves(self) -> Path:
@@ -122,12 +123,8 @@ def run_jobs(jobs: list[Job], threads: int) -> list[Done | Failed]:
 
 def run_job(job: Job, threads: int) -> Done:
     cell, data = job.cell, _data(job)
-    given = [cell.params, cell.grid]
-    code, libraries = fingerprint(plugins.booster_class(cell.booster), given)
-    if (code, libraries) != (cell.code, cell.libraries):
-        other = ", ".join(f"{k} {v}" for k, v in libraries.items() - cell.libraries.items())
-        raise UserError(f"The worker has {other or 'other code'}, which is not what was planned.")
-    networks = job.checkpoints / "networks" / digest(inputs(given)[0], libraries)
+    libraries = _check_code(job)
+    networks = job.checkpoints / "networks" / digest(inputs([cell.params, cell.grid])[0], libraries)
 
     def show(curves: Any) -> None:
         write_atomically(job.curves, json.dumps(curves))
@@ -160,6 +157,18 @@ def run_job(job: Job, threads: int) -> Done:
     return Done(
         result, kept, [job.checkpoint, job.curves, *fit.progress.spent, *files[1:]], files[:1]
     )
+
+
+def _check_code(job: Job) -> dict[str, str]:
+    """Refuse to train with anything but the planned code. Gives this worker's libraries."""
+    cell = job.cell
+    here = fingerprint(plugins.booster_class(cell.booster), cell.params, cell.grid)
+    other = sorted(releases(here.libraries).items() - releases(cell.libraries).items())
+    other_gpu_code = job.device == "cuda" and here.gpu_code != cell.gpu_code
+    if other or other_gpu_code or here.code != cell.code:
+        found = ", ".join(f"{name} {release}" for name, release in other) or "other code"
+        raise UserError(f"The worker has {found}, which is not what was planned.")
+    return here.libraries
 
 
 def _data(job: Job) -> Dataset:

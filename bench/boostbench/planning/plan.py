@@ -40,6 +40,7 @@ class Cell(Model):
     device: str
     networks: bool  # whether it trains them
     code: str
+    gpu_code: str = ""
     libraries: dict[str, str]
 
     @property
@@ -48,8 +49,8 @@ class Cell(Model):
         return f"{self.name} on {self.dataset}, {self.noise.name}, seed {self.seed}{fold}"
 
     def key(self, data_hash: str) -> str:
-        """Names the work. The store adds the device and libraries that it was done with."""
-        settings = self.model_dump(mode="json", exclude={"name", "device", "libraries"})
+        """Names the work. The store adds the device, with its code, and the libraries."""
+        settings = self.model_dump(mode="json", exclude={"name", "device", "gpu_code", "libraries"})
         return digest(settings, data_hash)
 
 
@@ -160,7 +161,6 @@ def _settings(label: str, entry: Entry, more: dict[str, Any], profile: Profile) 
     for name, values in entry.grid.items():
         for value in values:
             plugins.build(booster_id, params | {name: value}).check_params()
-    code, libraries = fingerprint(booster, [params, entry.grid])
     networks = isinstance(model, NetworkBooster)
     return {
         "name": label,
@@ -171,6 +171,5 @@ def _settings(label: str, entry: Entry, more: dict[str, Any], profile: Profile) 
         "selection": profile.selection if entry.grid else None,
         "device": profile.device if model.can_use_gpu() else "cpu",
         "networks": networks,
-        "code": code,
-        "libraries": libraries,
+        **fingerprint(booster, params, entry.grid)._asdict(),
     }

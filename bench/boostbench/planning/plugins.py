@@ -2,6 +2,8 @@
 
 import inspect
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -9,7 +11,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
-from unittest.mock import patch
 
 from boostbench.errors import UserError, unknown
 
@@ -48,14 +49,10 @@ def booster_class(booster_id: str) -> Any:
         raise UserError(unknown("booster", booster_id, registered()))
     if _entry_points().get(booster_id, target) != target:
         raise BrokenPlugin(f"{FOLDER}/{booster_id}.py has an installed booster's id. Rename it.")
+    names_a_class = ":" in target or target == booster_id
     try:
-        # Python's bytecode cache misses an edit that keeps a file's size and second.
-        with patch.object(sys, "dont_write_bytecode", True):
-            found = (
-                resolve_name(target)
-                if ":" in target or target == booster_id
-                else import_module(target)
-            )
+        with _without_bytecode():
+            found = resolve_name(target) if names_a_class else import_module(target)
     except (Exception, SystemExit) as error:
         raise BrokenPlugin(f"{target} failed to import: {type(error).__name__}: {error}") from None
     if not inspect.ismodule(found) or target == booster_id:
@@ -68,6 +65,16 @@ def booster_class(booster_id: str) -> Any:
         said = f"{FOLDER}/{booster_id}.py must define one booster, not {len(leaves)}."
         raise (BrokenPlugin if leaves else NoBooster)(said)
     return leaves.pop()
+
+
+@contextmanager
+def _without_bytecode() -> Iterator[None]:
+    """Python's bytecode cache misses an edit that keeps a file's size and second."""
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        yield
+    finally:
+        sys.dont_write_bytecode = before
 
 
 def _is_classifier(found: Any) -> bool:

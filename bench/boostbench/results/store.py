@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from boostbench.errors import UserError
 from boostbench.files import digest, write_atomically
+from boostbench.planning.fingerprint import releases
 from boostbench.planning.plan import Cell
 from boostbench.validation import Model
 
@@ -91,8 +92,9 @@ class Store:
 def _stands(result: Result, cell: Cell) -> bool:
     """Work brought back from a GPU stands whatever its libraries: redoing it could take days."""
     if result.environment.device == "cuda":
-        return cell.device != "cpu"
-    return cell.device != "cuda" and result.environment.libraries == cell.libraries
+        return cell.device != "cpu" and result.cell.get("gpu_code") == cell.gpu_code
+    same_libraries = releases(result.environment.libraries) == releases(cell.libraries)
+    return cell.device != "cuda" and same_libraries
 
 
 def read(path: Path) -> Result | None:

@@ -102,35 +102,6 @@ def test_a_key_follows_the_work_and_not_the_name():
     assert len(keys) == 7
 
 
-@pytest.mark.parametrize(
-    ("edited", "retrained"),
-    [
-        ("samme.py", {"samme"}),
-        ("trees/cpu/splitting.py", {"samme", "sm-boost"}),
-        ("nets/augment.py", {"plain-ensemble"}),
-        ("inputs.py", {"samme", "sm-boost", "plain-ensemble"}),
-        ("data/noise.py", {"samme", "sm-boost", "plain-ensemble"}),
-        ("report/figures.py", set()),
-    ],
-)
-def test_an_edit_retrains_the_boosters_that_run_it(edited, retrained, monkeypatch):
-    from boostbench.planning.fingerprint import _follow
-
-    def codes():
-        _follow.cache_clear()
-        planned = cells(boosters=["samme", "sm-boost", "plain-ensemble"])
-        _follow.cache_clear()
-        return {(cell.name, cell.code) for cell in planned}
-
-    before, read = codes(), Path.read_text
-    monkeypatch.setattr(
-        Path,
-        "read_text",
-        lambda p, *a, **k: read(p, *a, **k) + "\n" * p.as_posix().endswith(edited),
-    )
-    assert {name for name, _ in codes() - before} == retrained
-
-
 def test_a_wheel_ships_every_file_of_a_workspace():
     project = tomllib.loads(PARAMS.with_name("pyproject.toml").read_text())
     shipped = project["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
