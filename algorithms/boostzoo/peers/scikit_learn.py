@@ -6,12 +6,12 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 from sklearn import ensemble
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from boostzoo.base import parameters
-from boostzoo.boosters.reweighting import reweigh
 from boostzoo.peers.peer import BoostingPeer, Fitted, Peer, Rows, per_class
 
 
@@ -74,7 +74,8 @@ class AdaBoost(BoostingPeer):
             if not check:
                 return Fitted(voters, len(voters))
             for tree, vote in stretch:
-                reweigh(weights, tree.predict(rows.X) != rows.y, vote)
+                missed = tree.predict(rows.X) != rows.y
+                weights = softmax(np.log(weights) + vote * missed).clip(np.finfo(float).eps)
                 scores[np.arange(len(scores)), tree.predict(check.X)] += vote
                 errors.append(check.weights @ (scores.argmax(axis=1) != check.y))
             if len(stretch) < model.n_estimators or len(errors) - np.argmin(errors) > self.patience:

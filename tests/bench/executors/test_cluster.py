@@ -15,12 +15,21 @@ pytest.importorskip("distributed")
 SLOW = """
 import time
 from boostzoo import SAMME
+from timing.pauses import SECONDS
 
 class Slow(SAMME):
     def start(self, task):
-        time.sleep(0.3)
+        time.sleep(SECONDS)
         return super().start(task)
 """
+
+
+def add_slow_plugin(workspace):
+    """It imports a module from outside `plugins/`."""
+    workspace.plugin("slow", SLOW)
+    (workspace.path / "timing").mkdir()
+    (workspace.path / "timing/__init__.py").touch()
+    (workspace.path / "timing/pauses.py").write_text("SECONDS = 0.3")
 
 
 def free_port():
@@ -73,7 +82,7 @@ def test_dask_gives_the_local_errors_though_a_worker_is_killed(workspace, start,
     start("scheduler", f"dask scheduler --port {port} {local}")
     command = f"dask worker {address} --nthreads 1 --local-directory . {local}"
     workers = [start(name, command) for name in "ab"]
-    workspace.plugin("slow", SLOW)
+    add_slow_plugin(workspace)
     for n in range(12):
         (workspace.path / f"pictures/{n % 2}").mkdir(parents=True, exist_ok=True)
         Image.new("L", (4, 4), 15 * n + 40 * (n % 2)).save(
@@ -107,7 +116,7 @@ def test_an_mlflow_server_that_stops_midway_is_caught_up(workspace, start, wait_
 
     command = f"mlflow server --host 127.0.0.1 --port {(port := free_port())} --workers 1"
     server = start("mlflow", command)
-    workspace.plugin("slow", SLOW)
+    add_slow_plugin(workspace)
     workspace.profile(datasets=["wine"], boosters=["slow"], seeds=12, rounds=3)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"http://127.0.0.1:{port}")
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
