@@ -2,21 +2,24 @@
 
 import pickle
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from boostbench.cell.rounds import recorded
+from boostbench.cell.predicting import probabilities
 from boostbench.cell.selection import candidates, validation_splits
 from boostbench.data.dataset import Dataset
-from boostbench.data.splits import Split
+from boostbench.errors import UserError
 from boostbench.files import write_atomically
 from boostbench.planning import plugins
-from boostbench.planning.plan import Cell
+from boostbench.planning.cells import Cell
+from boostbench.results.metrics import METRICS
+from boostbench.results.predictions import Predictions
 from boostzoo.base import NoBetterThanChance
 from boostzoo.data.costs import cost_matrix
 from boostzoo.data.folds import Splitter
@@ -51,6 +54,14 @@ class Progress:
     model: Any = None
     by_round: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
+    @classmethod
+    def load(cls, checkpoint: Path) -> "Progress":
+        """With no checkpoint, or a damaged one, the cell starts again."""
+        try:
+            return pickle.loads(checkpoint.read_bytes())
+        except Exception:  # damage can make unpickling raise anything
+            return cls()
+
 
 class Fit:
     """`networks` is the folder of the networks' checkpoints, and `show` gets the curves so far."""
@@ -66,47 +77,65 @@ class Fit:
         show: Callable[[Curves], Any] = lambda _: None,
     ) -> None:
         self.cell, self.data, self.device, self.threads = cell, data, device, threads
-        self.rows, self.test = Split().rows(data, cell.seed, cell.fold)
+        self.rows, self.test = cell.split.rows(data, cell.seed, cell.fold)
         self.X, truth = data.rows(self.rows), data.y[self.rows]
-        self.y, self.noise_rate = cell.noise.apply(truth, len(data.classes), cell.seed)
+        self.y, self.noise_rate = cell.noise.apply(data, self.rows, cell.seed)
+        self.groups = np.arange(len(self.y)) if data.groups is None else data.groups[self.rows]
         self.corrupted = self.y != truth
         self.costs = costs_of(cell, data.classes)
         self.checkpoint, self.networks, self.show = checkpoint, networks, show
         self._next_save = self._next_show = time.monotonic() + CHECKPOINT_SECONDS
         self._shown: Curves = {}
-        self.progress = pickle.loads(checkpoint.read_bytes()) if checkpoint.exists() else Progress()
+        self.progress = Progress.load(checkpoint)
 
     def make(self, y: np.ndarray, params: dict[str, Any], rounds: int) -> Any:
         model = plugins.build(self.cell.booster, self.cell.params | params, rounds)
         if self.cell.costs is not None and "costs" in model.get_params().keys() - self.cell.params:
             model.set_params(costs=self.costs[np.ix_(np.unique(y), np.unique(y))])
-        return self._placed(model.set_params(random_state=self.cell.seed))
+        fold, n_folds = self.cell.fold or (0, 1)  # each fold has luck of its own
+        return self._placed(model.set_params(random_state=self.cell.seed * n_folds + fold))
 
     def select(self) -> dict[str, Any]:
-        """The candidate with the least validation cost. Its labels are as noisy as the rest."""
+        """The candidate with the least validation loss. Its labels are as noisy as the rest."""
         cell, progress = self.cell, self.progress
         if not cell.selection:
             return {}
         rounds = min(cell.rounds, cell.selection.rounds or cell.rounds)
+        splitter = Splitter(self.data.X[self.rows], self.y, self.groups)
+        splits = list(validation_splits(splitter, cell.selection, cell.seed))
         for params in candidates(cell.grid, cell.selection, cell.seed)[len(progress.selection) :]:
-            started, costs = time.perf_counter(), []
-            for fit, score in validation_splits(
-                Splitter(self.data.X[self.rows], self.y), cell.selection, cell.seed
-            ):
-                model = self.make(self.y[fit], params, rounds)
-                try:
-                    predicted = model.fit(self.X[fit], self.y[fit]).predict(self.X[score])
-                    costs.append(self.costs[self.y[score], predicted])
-                except NoBetterThanChance:
-                    costs.append(self.costs[self.y[score]].max(axis=1))
-                progress.spent += getattr(model, "checkpoint_files_", [])
-            progress.selection.append({"params": params, "loss": np.concatenate(costs).mean()})
+            started = time.perf_counter()
+            try:
+                loss = self._loss([self._validate(params, rounds, *split) for split in splits])
+            except NoBetterThanChance:
+                loss = None
+            progress.selection.append({"params": params, "loss": loss})
             progress.selection_seconds += time.perf_counter() - started
             self._save_if_due()
-        return min(progress.selection, key=lambda tried: tried["loss"])["params"]
+        fitted = [tried for tried in progress.selection if tried["loss"] is not None]
+        return min(fitted, key=itemgetter("loss"), default=progress.selection[0])["params"]
+
+    def _validate(
+        self, params: dict[str, Any], rounds: int, train: np.ndarray, check: np.ndarray
+    ) -> Predictions:
+        model, X = self.make(self.y[train], params, rounds), self.X[check]
+        deque(model.fit_rounds(self.X[train], self.y[train], groups=self.groups[train]), maxlen=0)
+        self.progress.spent += getattr(model, "checkpoint_files_", [])
+        p = probabilities(model, X, len(self.data.classes)) if self.cell.metric else None
+        return Predictions(check, self.y[check], model.predict(X), p)
+
+    def _loss(self, folds: list[Predictions]) -> float:
+        """By the profile's metric or, if it names none, by its costs, which may be 0 and 1."""
+        pooled = Predictions.joined(folds)
+        if not self.cell.metric:
+            return float(self.costs[pooled.truth, pooled.labels].mean())
+        metric = METRICS[self.cell.metric]
+        if np.isnan(value := metric.score(pooled)):
+            raise UserError(f"It gives no probabilities, so {metric.title} cannot choose its grid.")
+        return metric.loss(value)
 
     def train(self, params: dict[str, Any]) -> Any:
-        cell, progress, keep = self.cell, self.progress, set(recorded(self.cell.rounds))
+        cell, progress, keep = self.cell, self.progress, set(self.cell.recorded_rounds())
         resume, extras = progress.model is not None, {}
         model = self._placed(progress.model) if resume else self.make(self.y, params, cell.rounds)
         progress.model, noisy = model, self.corrupted.any()
@@ -123,7 +152,7 @@ class Fit:
             return time.perf_counter() + getattr(model, "seconds_saved_", 0)
 
         started = clock()
-        for done in model.fit_rounds(self.X, self.y, resume=resume, **extras):
+        for done in model.fit_rounds(self.X, self.y, groups=self.groups, resume=resume, **extras):
             seconds.append(clock() - started + (seconds[-1] if seconds else 0))
             due = noisy and (done in keep or model.stop_reason_)
             if due and (weights := model.row_weights()) is not None:
@@ -151,7 +180,7 @@ class Fit:
         """For the eye only: nothing that the booster does depends on it."""
         errors = self._shown.setdefault("test_error_pct", {})
         rounds = [
-            n for n in recorded(self.cell.rounds) if n <= len(model.history_) and n not in errors
+            n for n in self.cell.recorded_rounds() if n <= len(model.history_) and n not in errors
         ]
         stages = model.staged_predict(self.data.rows(self.test), rounds)
         for done, predicted in zip(rounds, stages, strict=True):

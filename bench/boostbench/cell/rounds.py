@@ -1,9 +1,8 @@
 """Which rounds of a curve are kept."""
 
 
-def recorded(rounds: int) -> list[int]:
-    """The rounds that a curve keeps: those with at most two significant digits, and the last."""
-    steps = (10**power for power in range(len(str(rounds))))
-    return sorted(
-        {n for step in steps for n in range(step, min(100 * step, rounds), step)} | {rounds}
-    )
+def recorded(rounds: int, coarse: bool = False) -> list[int]:
+    """Those with at most two significant digits or, if coarse, 1, 2, 5, 10...; and the last."""
+    leading = (1, 2, 5) if coarse else range(1, 100)
+    kept = {digits * 10**power for digits in leading for power in range(len(str(rounds)))}
+    return sorted({n for n in kept if n < rounds} | {rounds})

@@ -15,7 +15,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("data", nargs="+", metavar="DATA", help="a table, an image folder, openml:ID or a name")
     usual = f"repeatable (default: {', '.join(_FOR_TABLES)}; for image folders, the networks)"
     add("--booster", action="append", metavar="ID", help=usual)
-    add("--noise", action="append", type=float, metavar="RATE", help="repeatable (default: 0, 0.2)")
+    add("--metric", help="error (default), balanced-error, auc or log-loss")
+    kinds = "a rate; pair:RATE, one-way:RATE or instance:RATE; lopsided; or recorded"
+    add("--noise", action="append", type=_noise, help=f"{kinds}. Repeatable (default: 0, 0.2)")
     add("--rounds", type=int, metavar="N", help="default: each booster's own")
     add("--seeds", type=int, default=3, metavar="N", help="default: 3")
     add("--folds", type=int, metavar="N", help="cross-validate data that has no fixed test rows")
@@ -27,6 +29,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--keep-models", action="store_true", help="save each fitted model")
     add("--out", type=Path, metavar="DIR", help="default: results/run-DATA")
     add_reading_options(parser)
+
+
+def _noise(text: str) -> float | str:
+    return text if text[:1].isalpha() else float(text)
 
 
 def main(args: Namespace) -> None:
@@ -44,7 +50,8 @@ def main(args: Namespace) -> None:
         raise UserError("--jobs must be at least 1.")
     reading = {name: value for name, value in vars(args).items() if name in Own.model_fields}
     given = {
-        name: getattr(args, name) for name in ("rounds", "seeds", "folds", "device", "keep_models")
+        name: getattr(args, name)
+        for name in ("metric", "rounds", "seeds", "folds", "device", "keep_models")
     } | {
         "datasets": [{"path": path} | reading for path in args.data],
         "boosters": args.booster or _FOR_TABLES,
@@ -54,6 +61,9 @@ def main(args: Namespace) -> None:
     sources = resolve(check(Profile, given, "").datasets)
     if not args.booster and all(source.reader == "images" for source in sources.values()):
         given["boosters"] = _FOR_IMAGE_FILES
+    if not args.noise:
+        recorded = [name for name, source in sources.items() if source.has_recorded_labels]
+        given["noise_by_dataset"] = {name: ["recorded", 0] for name in recorded}
     labels = sources if len(sources) == len(args.data) else [Path(text).name for text in args.data]
     name = "-".join(["run", *labels]).replace(":", "-")[:100]
     plan = make_plan(name, check(Profile, given, ""), sources=sources)

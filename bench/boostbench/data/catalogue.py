@@ -47,6 +47,7 @@ class Source(Model):
     files: list[Remote] = []
     shape: Shape | None = None
     numbered: bool = False  # a family of generated problems, each with test rows of its own
+    recorded: bool = False  # whether it has the labels that people gave, beside the true ones
     path: str | None = None  # for data that cannot be downloaded: where it is expected,
     how_to_get: str = ""  # and what to say if it is not there
 
@@ -54,6 +55,10 @@ class Source(Model):
     local: list[Path] = []  # the training rows and, if there are any, the test rows
     stamp: str = ""  # changes with their content
     folds: int | None = None  # that the source prescribes
+
+    @property
+    def has_recorded_labels(self) -> bool:
+        return self.recorded or bool(self.options.get("true_label"))
 
     @property
     def has_test_rows(self) -> bool:

@@ -2,11 +2,13 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from boostzoo.data.columns import Columns, Table
+from boostzoo.data.folds import Splitter
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ class Dataset:
         """What tells the rows apart: their values, or the hashes of their files."""
         return self.X.records["hash"] if self.streamed else self.X
 
+    @cached_property
+    def splitter(self) -> Splitter:
+        return Splitter(self.X, self.y, self.groups)
+
     def hash(self) -> str:
         described = self.X.shape, self.X.dtype.str, self.classes.tolist(), self.n_train
         kinds = self.columns.n_categories if self.columns else None
@@ -53,6 +59,11 @@ class Dataset:
         for numbers in parts:
             hashed.update(b"|" if numbers is None else np.array(numbers, "<i8").tobytes())
         return hashed.hexdigest()[:20]
+
+    def place_of(self, row: int) -> int | str:
+        """Where a user finds a row: its number, as their file counts, or its image's name."""
+        place = row + 1 if self.places is None else self.places[row]
+        return place.decode(errors="replace") if isinstance(place, bytes) else int(place)
 
     def rows(self, chosen: np.ndarray) -> Any:
         """As a booster takes them: a table's rows come with the kinds of their columns."""

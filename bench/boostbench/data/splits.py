@@ -44,7 +44,7 @@ class Split(Model):
     def _at_random(self, data: Dataset, seed: int, fold: tuple[int, int] | None) -> np.ndarray:
         if fold and data.folds is not None:
             return data.folds == fold[0]
-        splitter = splitter_of(data)
+        splitter = data.splitter
         if fold:
             return splitter.folds(fold[1], seed) == fold[0]
         return splitter.hold_out(self.test_share, seed)
@@ -57,14 +57,10 @@ class Split(Model):
         if fold:
             shares = (fold[0] + np.array([1, 2])) / (fold[1] + 1)
         start, stop = np.quantile(times, shares, method="inverted_cdf")
-        is_train, groups = times <= start, splitter_of(data).groups
+        is_train, groups = times <= start, data.splitter.groups
         # A group that began among the training rows is not tested on later.
         is_test = (times <= stop) & ~np.isin(groups, groups[is_train])
         return np.flatnonzero(is_train), np.flatnonzero(is_test)
-
-
-def splitter_of(data: Dataset) -> Splitter:
-    return Splitter(data.X, data.y, data.groups)
 
 
 def _at_most(most: int | None, rows: np.ndarray, data: Dataset, seed: int) -> np.ndarray:

@@ -26,8 +26,8 @@ from boostbench.errors import UserError
 from boostbench.executors.environment import hardware
 from boostbench.files import digest, write_atomically
 from boostbench.planning import plugins
+from boostbench.planning.cells import Cell
 from boostbench.planning.fingerprint import fingerprint, inputs, releases
-from boostbench.planning.plan import Cell
 from boostbench.results.store import Environment, Result
 from boostzoo.peers.any_classifier import AnyClassifier
 
@@ -59,6 +59,7 @@ class Job:
 
 class Done(NamedTuple):
     result: Result
+    predictions: bytes
     model: bytes | None
     own: list[Path]  # checkpoints, of no use once the result is saved
     shared: list[Path]  # those that other cells of the run may still want
@@ -150,13 +151,14 @@ def run_job(job: Job, threads: int) -> Done:
         selection=fit.progress.selection,
         selection_seconds=fit.progress.selection_seconds,
         stop_reason=model.stop_reason_,
-        **scores._asdict(),
+        curve=scores.curve,
+        history=scores.history,
+        details=scores.details,
     )
     files = vars(model).pop("checkpoint_files_", [])
     kept = _for_users(model, data) if job.keep_model else None
-    return Done(
-        result, kept, [job.checkpoint, job.curves, *fit.progress.spent, *files[1:]], files[:1]
-    )
+    own = [job.checkpoint, job.curves, *fit.progress.spent, *files[1:]]
+    return Done(result, scores.predictions.to_bytes(), kept, own, shared=files[:1])
 
 
 def _check_code(job: Job) -> dict[str, str]:
@@ -195,7 +197,7 @@ def _params(model: Any) -> dict[str, Any]:
 
 
 def _for_users(model: Any, data: Dataset) -> bytes:
-    """The model, made to predict the data's own labels from the data's own columns."""
+    """The model, made to predict the data's own labels."""
     model.classes_ = data.classes[model.classes_]
     if hasattr(model, "likelier_label_"):
         model.likelier_label_ = data.classes[model.likelier_label_]

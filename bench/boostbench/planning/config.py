@@ -2,16 +2,52 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from boostbench.data.noise import Noise
 from boostbench.data.own import Named
+from boostbench.data.splits import Split
 from boostbench.errors import unknown
+from boostbench.results.metrics import METRICS
 from boostbench.validation import Listed, Model, Name
 
 Count = Annotated[int, Field(strict=True, ge=1)]
 Amount = Annotated[float, Field(gt=0)]
 _SEEDS = {"default": 3}
+
+
+def _spell_out(given: Any) -> list[Any]:
+    """Entries of noise as mappings with one rate each, from rates, KIND:RATE and sweeps."""
+    entries: list[Any] = []
+    for item in given if isinstance(given, list) else [given]:
+        if isinstance(item, str):
+            kind, colon, rate = item.partition(":")
+            item = {"kind": kind, "rate": float(rate)} if colon else {"kind": kind}
+        item = item if isinstance(item, dict) else {"rate": item}
+        if item.keys() == {"kind"} and Noise.model_validate(item).clean:
+            raise ValueError(f"Give {item['kind']} noise a rate, as {item['kind']}:0.2.")
+        swept = isinstance(item.get("rate"), list)
+        entries += [item | {"rate": rate} for rate in item["rate"]] if swept else [item]
+    return entries
+
+
+def _drop_repeats(given: list[Noise]) -> list[Noise]:
+    distinct = list(dict.fromkeys(Noise() if noise.clean else noise for noise in given))
+    if len({noise.name for noise in distinct}) < len(distinct):
+        raise ValueError("Two entries would have the same name in the report; drop one.")
+    return distinct
+
+
+Conditions = Annotated[
+    list[Noise], Field(min_length=1), BeforeValidator(_spell_out), AfterValidator(_drop_repeats)
+]
 
 
 class Selection(Model):
@@ -57,7 +93,10 @@ class Profile(Model):
     boosters: Annotated[dict[Name, Entry], Field(min_length=1)]
     shared: dict[str, Any] = {}  # parameters for every booster
     rounds: Count | None = None
-    noise: Annotated[list[Noise], Field(min_length=1)] = [Noise()]
+    metric: str | None = None  # by default error, and for grids the costs if there are any
+    noise: Conditions | None = None  # by default, each data set's labels as they were given
+    noise_by_dataset: dict[str, Conditions] = {}
+    split: Split = Split()
     seeds: dict[str, Count] = _SEEDS  # by data set
     folds: Annotated[int, Field(strict=True, ge=2)] | None = None
     costs: dict[str, Any] = {}
@@ -82,23 +121,12 @@ class Profile(Model):
     def _allow_one_count(cls, given: Any) -> Any:
         return _SEEDS | (given if isinstance(given, dict) else {"default": given})
 
-    @field_validator("noise", mode="before")
+    @field_validator("metric")
     @classmethod
-    def _expand_rates(cls, given: Any) -> list[Any]:
-        expanded: list[Any] = []
-        for item in given if isinstance(given, list) else [given]:
-            item = item if isinstance(item, dict) else {"rate": item}
-            swept = isinstance(item.get("rate"), list)
-            expanded += [item | {"rate": rate} for rate in item["rate"]] if swept else [item]
-        return expanded
-
-    @field_validator("noise")
-    @classmethod
-    def _drop_repeats(cls, given: list[Noise]) -> list[Noise]:
-        distinct = list(dict.fromkeys(Noise() if noise.clean else noise for noise in given))
-        if len({noise.name for noise in distinct}) < len(distinct):
-            raise ValueError("Two entries would have the same name in the report; drop one.")
-        return distinct
+    def _check_metric(cls, given: str | None) -> str | None:
+        if given and given not in METRICS:
+            raise ValueError(unknown("metric", given, METRICS))
+        return given
 
 
 class Params(Model):

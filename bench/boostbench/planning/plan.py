@@ -7,10 +7,11 @@ from typing import Any
 from boostbench.data.catalogue import Source
 from boostbench.data.noise import Noise
 from boostbench.data.sources import resolve
+from boostbench.data.splits import Split
 from boostbench.errors import UserError, unknown
-from boostbench.files import digest
 from boostbench.planning import plugins
-from boostbench.planning.config import Entry, Limits, Profile, Selection
+from boostbench.planning.cells import Cell
+from boostbench.planning.config import Entry, Limits, Profile
 from boostbench.planning.fingerprint import fingerprint
 from boostbench.validation import Model
 
@@ -23,42 +24,13 @@ _SET_BY_THE_SUITE = {
 }
 
 
-class Cell(Model):
-    """One fit, which gives a whole curve."""
-
-    dataset: str
-    name: str  # of the booster, in tables
-    booster: str
-    params: dict[str, Any]
-    rounds: int
-    grid: dict[str, list[Any]]
-    selection: Selection | None
-    noise: Noise
-    seed: int
-    fold: tuple[int, int] | None  # which, of how many
-    costs: Any
-    device: str
-    networks: bool  # whether it trains them
-    code: str
-    gpu_code: str = ""
-    libraries: dict[str, str]
-
-    @property
-    def title(self) -> str:
-        fold = f", fold {self.fold[0]}" if self.fold else ""
-        return f"{self.name} on {self.dataset}, {self.noise.name}, seed {self.seed}{fold}"
-
-    def key(self, data_hash: str) -> str:
-        """Names the work. The store adds the device, with its code, and the libraries."""
-        settings = self.model_dump(mode="json", exclude={"name", "device", "gpu_code", "libraries"})
-        return digest(settings, data_hash)
-
-
 class Plan(Model):
     profile: str
     about: str
+    metric: str
     sources: dict[str, Source]
     cells: list[Cell]
+    split: Split
     limits: Limits
     keep_models: bool
     skipped: dict[str, str]  # boosters that lack a library, with the reason
@@ -96,13 +68,22 @@ def make_plan(
     for dataset, source in sources.items():
         seeds = profile.seeds.get(dataset, profile.seeds["default"])
         folds = None if source.has_test_rows else source.folds or profile.folds
-        if len(cells) + len(profile.noise) * seeds * (folds or 1) * len(boosters) > MAX_CELLS:
+        conditions = _conditions(profile, dataset, source, origin)
+        if len(cells) + len(conditions) * seeds * (folds or 1) * len(boosters) > MAX_CELLS:
             raise UserError(f"{name} has over {MAX_CELLS:,} cells, which is the limit.")
         splits: list[Any] = [(i, folds) for i in range(folds)] if folds and folds > 1 else [None]
         costs, chosen = profile.costs.get(dataset), [b.get(dataset, b[None]) for b in boosters]
         cells += [
-            Cell(dataset=dataset, noise=noise, seed=seed, fold=fold, costs=costs, **booster)
-            for noise, seed, fold, booster in product(profile.noise, range(seeds), splits, chosen)
+            Cell(
+                dataset=dataset,
+                noise=noise,
+                seed=seed,
+                fold=fold,
+                costs=costs,
+                split=profile.split,
+                **booster,
+            )
+            for noise, seed, fold, booster in product(conditions, range(seeds), splits, chosen)
             if not any(rule.matches(dataset, booster["name"], noise) for rule in profile.exclude)
         ]
     if not cells:
@@ -111,8 +92,10 @@ def make_plan(
     return Plan(
         profile=name,
         about=profile.about,
+        metric=profile.metric or "error",
         sources=sources,
         cells=cells,
+        split=profile.split,
         limits=profile.limits,
         keep_models=profile.keep_models,
         skipped=skipped,
@@ -120,9 +103,21 @@ def make_plan(
     )
 
 
+def _conditions(profile: Profile, dataset: str, source: Source, origin: str) -> list[Noise]:
+    as_given = Noise(kind="recorded") if source.has_recorded_labels else Noise()
+    conditions = profile.noise_by_dataset.get(dataset) or profile.noise or [as_given]
+    if Noise(kind="recorded") in conditions and not source.has_recorded_labels:
+        raise UserError(
+            f"{origin}noise: {dataset} has no recorded labels. In a table of yours, --true-label "
+            "names the column of true ones, and the target is then what was recorded."
+        )
+    return conditions
+
+
 def _unknown_name(profile: Profile, sources: dict[str, Source]) -> str | None:
     named = {
         "costs": profile.costs,
+        "noise_by_dataset": profile.noise_by_dataset,
         "seeds": profile.seeds.keys() - {"default"},
         "exclude": [rule.dataset for rule in profile.exclude if rule.dataset],
     } | {f"boosters.{label}.by_dataset": e.by_dataset for label, e in profile.boosters.items()}
@@ -169,7 +164,9 @@ def _settings(label: str, entry: Entry, more: dict[str, Any], profile: Profile) 
         "rounds": model.n_estimators,
         "grid": entry.grid,
         "selection": profile.selection if entry.grid else None,
+        "metric": profile.metric if entry.grid else None,
         "device": profile.device if model.can_use_gpu() else "cpu",
         "networks": networks,
+        "coarse": getattr(model, "slow_stages", False),
         **fingerprint(booster, params, entry.grid)._asdict(),
     }

@@ -62,12 +62,11 @@ def pairs_within_datasets(study: Study) -> pd.DataFrame:
     A difference has to hold over the test rows and over the seeds, so its p-value is the larger
     of two paired t-tests'. Holm's correction is over the pairs.
     """
-    wrong: dict[tuple[str, str], dict[str, dict[int, np.ndarray]]] = defaultdict(dict)
+    wrong: dict[tuple[str, str], dict[str, dict[int, pd.Series]]] = defaultdict(dict)
     for cell, result in study.done:
-        marks = np.frombuffer(result.outcomes.encode(), "S1")
         seeds = wrong[cell.dataset, cell.noise.name].setdefault(cell.name, {})
-        earlier_folds = seeds.get(cell.seed, np.nan)
-        seeds[cell.seed] = np.where(marks == b"-", earlier_folds, marks == b"1")
+        marks = study.mistakes(result).astype(float)
+        seeds[cell.seed] = pd.concat([seeds[cell.seed], marks]) if cell.seed in seeds else marks
 
     frames = []
     for (dataset, condition), boosters in wrong.items():

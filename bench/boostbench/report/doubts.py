@@ -15,12 +15,12 @@ def doubtful_rows(study: Study) -> pd.DataFrame | None:
     judged = [(cell, result) for cell, result in study.done if "doubtful" in result.details]
     if not judged:
         return None
-    least = min((cell.noise for cell, _ in judged), key=lambda noise: noise.nominal_rate)
+    least = min((cell.noise for cell, _ in judged), key=lambda noise: not noise.clean)
     rows = pd.DataFrame(
         {"dataset": cell.dataset, "booster": cell.name} | row
         for cell, result in judged
         if cell.noise == least
-        for row in result.details["doubtful"]
+        for row in study.doubtful(result)
     )
     groups = rows.groupby(["dataset", "booster", "row", "label", "changed"], sort=False)
     rows = groups.agg(likelier=("likelier", "first"), doubt=("doubt", "mean")).reset_index()

@@ -25,7 +25,7 @@ def render(study: Study) -> dict[str, str | bytes]:
     report = Report(study)
     with matplotlib.rc_context(RC):
         sections = report.sections()
-    context = {"plan": study.plan, "opening": report.opening(), "sections": sections}
+    context = {"plan": study, "opening": report.opening(), "sections": sections}
     files: dict[str, str | bytes] = {
         name: _templates().get_template(f"{name}.j2").render(context)
         for name in ("report.html", "report.md", "tables.tex")

@@ -45,7 +45,7 @@ class Report:
             return list(conditions)
         kind = Counter(noise.kind for noise in conditions.values()).most_common(1)[0][0]
         sweep = [name for name, noise in conditions.items() if noise.kind == kind or noise.clean]
-        sweep.sort(key=lambda name: conditions[name].nominal_rate)
+        sweep.sort(key=lambda name: conditions[name].nominal_rate or 0)
         return list(dict.fromkeys([sweep[0], sweep[len(sweep) // 2], sweep[-1]]))
 
     @cached_property

@@ -38,7 +38,7 @@ def summarise(study: Study, metric: str) -> pd.DataFrame:
     below = above = _margin(summary["sd"], summary["seeds"]).fillna(0)
     if metric == "test_error_pct":
         # Seeds share their test rows, so their spread alone would claim too much.
-        tested = {c.dataset: _rows_tested(r.outcomes, c.fold) for c, r in study.done}
+        tested = {c.dataset: len(study.mistakes(r)) for c, r in study.done}
         low, high = _wilson(summary["mean"] / 100, summary["dataset"].map(tested))
         below = np.hypot(below, summary["mean"] - 100 * low)
         above = np.hypot(above, 100 * high - summary["mean"]).clip(upper=100 - summary["mean"])
@@ -110,10 +110,6 @@ def _wilson(p: pd.Series, n: pd.Series) -> tuple[pd.Series, pd.Series]:
     z2 = stats.norm.ppf(0.975) ** 2
     reach = np.sqrt(z2 * (n * p * (1 - p) + z2 / 4))
     return (n * p + z2 / 2 - reach) / (n + z2), (n * p + z2 / 2 + reach) / (n + z2)
-
-
-def _rows_tested(outcomes: str, fold: tuple[int, int] | None) -> int:
-    return len(outcomes) - (0 if fold else outcomes.count("-"))
 
 
 def _with_published(study: Study, summary: pd.DataFrame, metric: str) -> pd.DataFrame:

@@ -1,76 +1,91 @@
-"""A plan together with its results: what the report and MLflow are made from."""
+"""A stored study: what the report and MLflow are made from."""
 
-import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from boostbench.cell.rounds import recorded
 from boostbench.data.facts import Facts
 from boostbench.data.noise import Noise
 from boostbench.errors import UserError
 from boostbench.files import digest
-from boostbench.planning.plan import Cell, Plan
-from boostbench.results.store import Result, Store
+from boostbench.planning.cells import Cell
+from boostbench.results.metrics import METRICS, Metric
+from boostbench.results.older import infer_record
+from boostbench.results.predictions import Predictions
+from boostbench.results.record import RECORD, Record
+from boostbench.results.store import Result, read
 
 GROUP = ["dataset", "condition", "booster"]
-FAILURES = "failures.json"  # of the last run. A failure is never stored as a result.
-
-
-def wanted(plan: Plan, facts: dict[str, Facts]) -> list[Cell]:
-    """The cells that their boosters have not declined."""
-    return [cell for cell in plan.cells if cell.name not in facts[cell.dataset].declined]
+_ABOUT_A_CELL = [*GROUP, "noise", "seed", "fold", "round", "rounds_fitted", "device"]
+_OF_DOUBTS = ["doubt_precision", "doubt_auroc"]
+_OURS = {  # names that a booster's own history must not take over
+    *_ABOUT_A_CELL,
+    *_OF_DOUBTS,
+    *(metric.column for metric in METRICS.values()),
+    *("train_error_pct", "test_cost", "top5_error_pct", "worst_tenth_error_pct"),
+    *("corrupted_weight_pct", "fit_seconds", "seconds"),
+}
 
 
 @dataclass(frozen=True)
 class Study:
-    plan: Plan
-    facts: dict[str, Facts]
+    folder: Path  # of the store
+    record: Record
     done: list[tuple[Cell, Result]]
-    missing: dict[str, str] = field(default_factory=dict)  # why, by the cell's title
+    missing: dict[str, str]  # why, by the cell's title
 
     @classmethod
-    def load(cls, plan: Plan, facts: dict[str, Facts], folder: Path) -> "Study":
-        store, record, done, missing = Store(folder / "cells"), folder / FAILURES, [], {}
-        failures = json.loads(record.read_bytes()) if record.exists() else {}
-        for cell in wanted(plan, facts):
-            if result := store.best(cell, key := cell.key(facts[cell.dataset].hash)):
-                done.append((cell, result))
+    def open(cls, folder: Path, metric: str | None = None) -> "Study":
+        """From a study's folder, or its store. It reads JSON and arrays, and runs no booster."""
+        cells = folder / "cells" if (folder / "cells").is_dir() else folder
+        record = Record.read(cells / RECORD) if (cells / RECORD).exists() else infer_record(cells)
+        record = record.model_copy(update={"metric": metric or record.metric})
+        done, missing = [], dict(record.missing)
+        for name, file in record.results:
+            if (path := cells / Path(file).name).exists() and (result := read(path)):
+                done.append((result.planned.model_copy(update={"name": name}), result))
             else:
-                missing[cell.title] = f"Failed. {failures[key]}" if key in failures else "Not run."
+                missing[f"{name}, in {file}"] = "Its files are absent or damaged."
         if not done:
-            raise UserError(f"{store.folder} has no result for this profile's settings and code.")
-        return cls(plan, facts, done, missing)
+            raise UserError(f"The results that {cells / RECORD} lists are not there.")
+        study = cls(cells, record, done, missing)
+        if study.finals[study.metric.column].isna().all():
+            raise UserError(
+                f"No result has its {study.metric.title}. That takes stored predictions, with "
+                "probabilities for AUC and log loss. Choose the metric `error`."
+            )
+        return study
 
-    @cached_property
+    @property
+    def profile(self) -> str:
+        return self.record.profile
+
+    @property
+    def about(self) -> str:
+        return self.record.about
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.record.metric]
+
+    @property
+    def facts(self) -> dict[str, Facts]:
+        return self.record.facts
+
+    @property
     def left_out(self) -> dict[str, str]:
-        """Boosters that had no cells, or none on some data set, and why."""
-        return (
-            self.plan.skipped
-            | self.plan.broken
-            | {
-                f"{booster} on {dataset}": f"It declines: {reason}."
-                for dataset, about in self.facts.items()
-                for booster, reason in about.declined.items()
-            }
-        )
+        return self.record.left_out
 
     @cached_property
     def id(self) -> str:
-        """Changes with the results, and with the code that reports them. Order is ignored."""
-        here = Path(__file__)
-        files = [here, *sorted(here.parent.with_name("report").glob("*.*"))]
+        """Changes with the results and with what is said of them. Their order is ignored."""
         results = sorted((cell.name, result.id) for cell, result in self.done)
         return digest(
-            results,
-            self.missing,
-            self.left_out,
-            [about.model_dump(mode="json") for about in self.facts.values()],
-            self.plan.about,
-            [path.read_text("utf-8") for path in files],
+            results, self.missing, self.record.model_dump(mode="json", exclude={"results"})
         )
 
     @cached_property
@@ -86,42 +101,80 @@ class Study:
     def conditions(self) -> dict[str, Noise]:
         return {cell.noise.name: cell.noise for cell, _ in self.done}
 
+    def predictions(self, result: Result) -> Predictions | None:
+        """None for formats 1 and 2, which kept only the `mistakes`."""
+        return Predictions.read(self.folder / result.predictions) if result.predictions else None
+
+    def mistakes(self, result: Result) -> pd.Series:
+        """For each test row, by its position, whether the last round got it wrong."""
+        if predictions := self.predictions(result):
+            return pd.Series(predictions.labels != predictions.truth, predictions.rows)
+        marks = pd.Series(list(result.outcomes or ""))
+        return marks[marks != "-"] == "1"
+
+    def doubtful(self, result: Result) -> list[dict[str, Any]]:
+        """The training rows that a booster doubts most, each with its `row` in today's file."""
+        places, rows = self.record.places.get(result.cell["dataset"], {}), []
+        for stored in result.details.get("doubtful", ()):
+            row = dict(stored)
+            if (position := row.pop("position", None)) is not None:
+                row["row"] = places.get(position, position + 1)
+            rows.append(row)
+        return rows
+
     @cached_property
     def curves(self) -> pd.DataFrame:
         """A row per cell and recorded round. A fit that ended early keeps its last model."""
-        rounds = [np.array(recorded(cell.rounds)) for cell, _ in self.done]
+        rounds = [np.array(cell.recorded_rounds()) for cell, _ in self.done]
         places = [
-            np.minimum(
-                np.searchsorted(result.curve["round"], wanted), len(result.curve["round"]) - 1
-            )
+            np.searchsorted(result.curve["round"][:-1], wanted)
             for (_, result), wanted in zip(self.done, rounds, strict=True)
         ]
-        cells = pd.DataFrame(
-            {
-                "dataset": cell.dataset,
-                "booster": cell.name,
-                "noise": result.noise_rate,
-                "condition": cell.noise.name,
-                "seed": cell.seed,
-                "fold": cell.fold[0] if cell.fold else 0,
-                "rounds_fitted": int(result.curve["round"][-1]),
-                "device": result.environment.device,
-            }
-            for cell, result in self.done
-        )
+        cells = pd.DataFrame(_about(cell, result) for cell, result in self.done)
         curves = cells.loc[cells.index.repeat([len(wanted) for wanted in rounds])]
         curves = curves.assign(round=np.concatenate(rounds)).reset_index(drop=True)
-        names = dict.fromkeys(name for _, r in self.done for name in r.curve if name != "round")
-        for name in names:
+        series = [_series(result) for _, result in self.done]
+        for name in dict.fromkeys(name for own in series for name in own):
             curves[name] = np.concatenate(
                 [
-                    np.take(result.curve[name], at) if name in result.curve else at * np.nan
-                    for (_, result), at in zip(self.done, places, strict=True)
+                    np.array(own[name], float)[at] if name in own else np.full(len(at), np.nan)
+                    for own, at in zip(series, places, strict=True)
                 ]
             )
         return curves
 
     @cached_property
     def finals(self) -> pd.DataFrame:
-        """A row per cell, at its last round."""
-        return self.curves.drop_duplicates([*GROUP, "seed", "fold"], keep="last")
+        """A row per cell, in the order of `done`, at its last round and with every metric."""
+        finals = self.curves.drop_duplicates([*GROUP, "seed", "fold"], keep="last")
+        scores = pd.DataFrame(
+            [self._scores(result) for _, result in self.done], finals.index, dtype=float
+        )
+        return finals.assign(**scores)
+
+    def _scores(self, result: Result) -> dict[str, float | None]:
+        predictions = self.predictions(result)
+        scores = {m.column: m.score(predictions) if predictions else None for m in METRICS.values()}
+        scores["test_error_pct"] = result.curve["test_error_pct"][-1]
+        scores["seconds"] = result.fit_seconds + result.selection_seconds
+        return scores | {name: result.details.get(name) for name in _OF_DOUBTS}
+
+
+def _about(cell: Cell, result: Result) -> dict[str, Any]:
+    return {
+        "dataset": cell.dataset,
+        "booster": cell.name,
+        "noise": result.noise_rate,
+        "condition": cell.noise.name,
+        "seed": cell.seed,
+        "fold": cell.fold[0] if cell.fold else 0,
+        "rounds_fitted": int(result.curve["round"][-1]),
+        "device": result.environment.device,
+    }
+
+
+def _series(result: Result) -> dict[str, Any]:
+    """Our curves, and the booster's own. Formats 1 and 2 hold both in `curve`."""
+    ours = {name: values for name, values in result.curve.items() if name not in _ABOUT_A_CELL}
+    own = {f"own_{name}" if name in _OURS else name: v for name, v in result.history.items()}
+    return ours | own

@@ -7,14 +7,14 @@ from boostbench.data.loading import load
 from boostbench.errors import UserError
 from boostbench.planning import plugins
 from boostbench.planning.plan import Plan
-from boostbench.results.study import wanted
+from boostbench.results.record import wanted
 
 
 def fetch(plan: Plan) -> dict[str, Facts]:
     """Get every data set, say how it was understood, and check the settings that depend on it."""
     facts = {}
     for name, source in plan.sources.items():
-        facts[name] = about = describe(source, load(name, source))
+        facts[name] = about = describe(source, load(name, source), plan.split)
         if about.notes:
             console.print(f"{name}: " + "\n  ".join([*about.notes, *about.warnings]))
     for cell in {(c.dataset, c.name, c.noise): c for c in plan.cells}.values():

@@ -10,12 +10,14 @@ from boostbench.data.facts import Facts
 from boostbench.files import write_atomically
 from boostbench.planning.plan import Plan
 from boostbench.report.summary import ALL, MANY
+from boostbench.results.record import write_record
 from boostbench.results.study import GROUP, Study
 
 
 def publish(plan: Plan, facts: dict[str, Facts], folder: Path) -> Study:
     """Bring the report and MLflow up to date with the store, and print the error table."""
-    study = Study.load(plan, facts, folder)
+    write_record(plan, facts, folder)
+    study = Study.open(folder)
     files = report.write(study, folder)
     try:
         if find_spec("mlflow"):

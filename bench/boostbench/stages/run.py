@@ -18,8 +18,8 @@ from boostbench.executors.machine import Local
 from boostbench.executors.worker import Done, Failed, Job, discard
 from boostbench.files import write_atomically
 from boostbench.planning.plan import Plan
+from boostbench.results.record import FAILURES, wanted, write_record
 from boostbench.results.store import Store, model_path
-from boostbench.results.study import FAILURES, wanted
 from boostbench.stages.publish import publish
 from boostbench.tracking.live import Live
 
@@ -40,7 +40,9 @@ def run(
         job = Job(
             cell, *data, device, (folder / "checkpoints").absolute(), commit, plan.keep_models
         )
-        unkept = plan.keep_models and not model_path(folder, cell, job.key).exists()
+        unkept = (
+            plan.keep_models and not model_path(folder, cell, job.key, facts[cell.dataset]).exists()
+        )
         if unkept or not store.has(cell, job.key, device):
             jobs[job.key] = job
     console.print(f"{len(jobs):,} of {len(cells):,} cells to train.")
@@ -57,7 +59,7 @@ def run(
         if not scheduler:
             announce(ordered, facts, executor.gpus)
             executor.most_workers = workers or fit_in_memory(ordered, facts)
-        failures = _train(plan, ordered, executor, store, folder)
+        failures = _train(plan, facts, ordered, executor, store, folder)
     problems = [f"{jobs[key].cell.title}: FAILED. {reason}" for key, reason in failures.items()]
     if failures:
         problems.insert(
@@ -68,6 +70,7 @@ def run(
         if len(failures) < len(cells):
             publish(plan, facts, folder)
         raise UserError("\n".join(problems))
+    write_record(plan, facts, folder)
 
 
 def _executor(workers: int | None, scheduler: str | None) -> Any:
@@ -81,7 +84,7 @@ def _executor(workers: int | None, scheduler: str | None) -> Any:
 
 
 def _train(
-    plan: Plan, jobs: list[Job], executor: Any, store: Store, folder: Path
+    plan: Plan, facts: dict[str, Facts], jobs: list[Job], executor: Any, store: Store, folder: Path
 ) -> dict[str, str]:
     """Give the reason for each failure, by its cell's key."""
     events: SimpleQueue[tuple[Job, Any]] = SimpleQueue()
@@ -91,12 +94,13 @@ def _train(
         # This runs in the executor's thread, so a result never waits in memory for a slow MLflow.
         try:
             if isinstance(outcome, Done):
-                store.save(outcome.result)
+                store.save(outcome.result, outcome.predictions)
                 if outcome.model:
-                    write_atomically(model_path(folder, job.cell, job.key), outcome.model)
+                    path = model_path(folder, job.cell, job.key, facts[job.cell.dataset])
+                    write_atomically(path, outcome.model)
                 discard(outcome.own)
                 shared.extend(outcome.shared)
-                outcome = outcome._replace(model=None)
+                outcome = outcome._replace(model=None, predictions=b"")
             events.put((job, outcome))
         except OSError as error:
             events.put((job, error))

@@ -19,7 +19,8 @@ from filelock import FileLock
 from boostbench.cell.rounds import recorded
 from boostbench.errors import UserError
 from boostbench.files import cache_folder, digest, workspace, write_atomically
-from boostbench.planning.plan import Cell, Plan
+from boostbench.planning.cells import Cell
+from boostbench.planning.plan import Plan
 from boostbench.report.palette import looks
 from boostbench.results.store import Result
 from boostbench.results.study import Study
@@ -189,7 +190,7 @@ class Tracker:
             "mlflow.note.content": opening[:_LONGEST_TAG].rpartition("\n")[0],
         }
         with _interrupts_deferred():
-            run = self._start(study.id, f"summary of {study.plan.profile}", tags, time.time())
+            run = self._start(study.id, f"summary of {study.profile}", tags, time.time())
             for path in files:
                 self.client.log_artifact(
                     run, str(folder / path), str(path.parent).strip(".") or None
@@ -239,7 +240,9 @@ def _about(cell: Cell) -> dict[str, Any]:
     return {
         "dataset": cell.dataset,
         "booster": cell.name,
-        "noise": None if cell.noise.between else round(float(cell.noise.nominal_rate), 4),
+        "noise": None
+        if cell.noise.between or cell.noise.nominal_rate is None
+        else round(float(cell.noise.nominal_rate), 4),
         "noise_kind": cell.noise.kind,
         "seed": cell.seed,
         "fold": cell.fold and cell.fold[0],

@@ -1,19 +1,30 @@
-"""Label noise. A changed label always goes to another class, and counts are exact."""
+"""A profile's entry for label noise. The kinds that it can name are in the modules here."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from boostbench.data.dataset import Dataset
+from boostbench.data.noise.instance import Instance
+from boostbench.data.noise.kinds import Kind, Lopsided, Matrix, OneWay, Pair, Recorded, Symmetric
 from boostbench.validation import Model
 
 Rate = Annotated[float, Field(strict=True, ge=0, le=1)]
+_WITH_A_RATE: dict[str, Callable[[float], Kind]] = {
+    "symmetric": Symmetric,
+    "pair": Pair,
+    "one-way": OneWay,
+    "instance": Instance,
+}
+_WITH_NO_RATE: dict[str, Kind] = {"lopsided": Lopsided(), "recorded": Recorded()}
 
 
 class Noise(Model):
-    """`symmetric` goes to any other class, `pair` to the next one, and `matrix` as it says."""
-
-    kind: Literal["symmetric", "pair", "matrix"] = "symmetric"
+    kind: Literal["symmetric", "pair", "matrix", "one-way", "instance", "lopsided", "recorded"] = (
+        "symmetric"
+    )
     rate: Rate = 0.0
     between: tuple[Rate, Rate] | None = None  # each data set and seed draws its own rate
     matrix: tuple[tuple[Rate, ...], ...] | None = None  # chance that class i is labelled j
@@ -33,10 +44,15 @@ class Noise(Model):
         for number, row in enumerate(self.matrix or (), start=1):
             if len(row) != len(self.matrix or ()) or abs(sum(row) - 1) > 1e-6:
                 raise ValueError(f"The matrix must be square, and row {number} must sum to 1.")
+        if self.kind in _WITH_NO_RATE and (self.rate or self.between):
+            raise ValueError(f"The kind {self.kind!r} takes no rate.")
         return self
 
     @property
-    def nominal_rate(self) -> float:
+    def nominal_rate(self) -> float | None:
+        """None for a kind whose rate depends on the data."""
+        if self.kind in _WITH_NO_RATE:
+            return None
         if self.matrix:
             return round(1 - float(np.diag(self.matrix).mean()), 6)
         return sum(self.between) / 2 if self.between else self.rate
@@ -47,28 +63,21 @@ class Noise(Model):
 
     @property
     def name(self) -> str:
+        if self.nominal_rate is None:
+            return f"{self.kind} noise"
         rates = "–".join(f"{100 * rate:.4g}" for rate in self.between or [self.nominal_rate])
-        kind = {"symmetric": "", "pair": " pair-flip", "matrix": " matrix"}[self.kind]
+        kind = {"symmetric": "", "pair": " pair-flip"}.get(self.kind, f" {self.kind}")
         return "clean" if self.clean else f"{rates}%{kind} noise"
 
-    def apply(self, y: np.ndarray, n_classes: int, seed: int) -> tuple[np.ndarray, float]:
-        """A copy of `y` (0 to n_classes - 1) with noise, and the rate that was aimed at."""
+    def apply(self, data: Dataset, rows: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
+        """Labels for `rows`, and the rate that was aimed at or, with none, the share changed."""
+        y = data.y[rows]
         # The labels salt the stream, so that each data set draws a rate of its own.
         random = np.random.default_rng([seed, 2, len(y), *y[:64].tolist()])
+        if self.nominal_rate is None:
+            noisy = _WITH_NO_RATE[self.kind].labels(data, rows, random)
+            return noisy, float(np.mean(noisy != y))
         low, high = sorted(self.between or [self.nominal_rate] * 2)
         rate = random.uniform(low, high)
-        order, noisy = random.permutation(len(y)), y.copy()
-        if self.kind == "symmetric":
-            steps = random.integers(1, n_classes, len(y))
-            chosen = order[: round(rate * len(y))]
-            noisy[chosen] = (y[chosen] + steps[chosen]) % n_classes
-            return noisy, rate
-        moves = np.array(self.matrix) if self.matrix else rate * np.roll(np.eye(n_classes), 1, 1)
-        for label, chances in enumerate(moves):
-            rows = order[y[order] == label]
-            exact = len(rows) * chances * (np.arange(n_classes) != label)
-            counts = np.rint(exact).astype(int)
-            while counts.sum() > len(rows):  # rounding up asked for more rows than there are
-                counts[(counts - exact).argmax()] -= 1
-            noisy[rows[: counts.sum()]] = np.repeat(np.arange(n_classes), counts)
-        return noisy, rate
+        kind = Matrix(np.array(self.matrix)) if self.matrix else _WITH_A_RATE[self.kind](rate)
+        return kind.labels(data, rows, random), rate

@@ -1,0 +1,19 @@
+"""A booster's probabilities, in the data set's classes."""
+
+from typing import Any
+
+import numpy as np
+
+
+def probabilities(model: Any, X: Any, n_classes: int) -> np.ndarray | None:
+    """None for a classifier that gives none."""
+    if not hasattr(model, "predict_proba"):
+        return None
+    return all_classes(model.predict_proba(X), model, n_classes)
+
+
+def all_classes(p: np.ndarray, model: Any, n_classes: int) -> np.ndarray:
+    """With a column of zeros for each class that had no training row."""
+    whole = np.zeros((len(p), n_classes))
+    whole[:, model.classes_] = p
+    return whole
