@@ -16,6 +16,20 @@ profiles:
       sample-weighted: {epochs: 8, batch_size: 64}
       plain-ensemble: {epochs: 8, batch_size: 64}
 
+  arena:
+    about: Our boosters, today's libraries and two controls on real tables, with five kinds of label.
+    datasets: [adult, amazon, bank-marketing, blood-transfusion, cmc, credit-approval, credit-g,
+               diabetes, electricity, eucalyptus, kc1, kr-vs-kp, magic, phoneme, qsar-biodeg, sick,
+               soybean, spambase, theorem-proving, yeast, labelme, music]
+    split: {test_share: 0.35, most_train: 5000, most_test: 10000}
+    noise: [0, 0.2, lopsided, {kind: instance, rate: 0.2}]
+    noise_by_dataset: {labelme: recorded, music: recorded}
+    seeds: 1
+    boosters: [noise-aware, samme, adaboost-mh, sm-boost,
+               lightgbm, xgboost, catboost, lightgbm-cleanlab,
+               lightgbm-default, xgboost-default, catboost-default,
+               linear, commonest-class]
+
   trees:
     about: The soft-max boosting study's eight data sets, with tree depths chosen on validation rows.
     datasets: [dna, letter, pendigits, satimage, segment, splice, vowel, mnist]

@@ -7,3 +7,4 @@ from .boosters.samme import SAMME as SAMME
 from .boosters.sample_weighted import SampleWeightedBoost as SampleWeightedBoost
 from .boosters.softmax import SoftmaxBoost as SoftmaxBoost
 from .data.images import ImageFiles as ImageFiles
+from .saved import load as load

@@ -17,7 +17,7 @@ class Column:
         if self.kind == "category":
             codes = pd.Index(self.categories).get_indexer(values)
             return np.where(codes < 0, np.nan, codes)
-        if self.kind == "date":
+        if self.kind == "date" or values.dtype.kind == "M":
             values = pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")
         if values.dtype.kind == "m":
             values = values.dt.total_seconds()

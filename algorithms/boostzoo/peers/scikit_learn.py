@@ -1,104 +1,163 @@
-"""scikit-learn's two boosters as peers, and its extra trees as a control that does not boost."""
+"""scikit-learn's two boosters as peers, and its extra trees, which do not boost."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import field
 from itertools import accumulate
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import softmax
 from sklearn import ensemble
+from sklearn.compose import make_column_transformer
+from sklearn.preprocessing import OrdinalEncoder
 from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
-from boostzoo.base import parameters
-from boostzoo.peers.peer import BoostingPeer, Fitted, Peer, Rows, per_class
+from boostzoo.base import Task, parameters
+from boostzoo.peers.library import (
+    EarlyStopping,
+    Library,
+    LibraryPeer,
+    Rows,
+    Settings,
+)
+from boostzoo.peers.peer import Fitted, Peer, only, relative_weights
+from boostzoo.peers.preprocessing import to_plain_numbers
+from boostzoo.peers.tuned import TunedPeer
+
+_MOST_CATEGORIES = 255  # that histogram boosting takes in a column
+_SAMPLED = {"learning_rate": 0.05, "max_features": 0.5}
+_SMALL_LEAVES = {"min_samples_leaf": 5, "l2_regularization": 1}
 
 
-def only(rounds: Sequence[int], stages: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
-    wanted = set(rounds)
-    return (stage for done, stage in enumerate(stages, start=1) if done in wanted)
+class HistogramLibrary(Library):
+    portfolio: ClassVar[list[Settings]] = [
+        _SAMPLED | {"max_leaf_nodes": 24},
+        _SAMPLED | _SMALL_LEAVES | {"max_leaf_nodes": 4, "learning_rate": 0.1},
+        _SAMPLED | {"max_leaf_nodes": 10, "max_features": 0.2, "l2_regularization": 5},
+        _SAMPLED | _SMALL_LEAVES | {"max_leaf_nodes": 63, "max_features": 0.3},
+    ]
 
-
-class HistGradientBoosting(BoostingPeer):
-    """scikit-learn's histogram gradient boosting. Parameters are those of `BoostingPeer`."""
-
-    sizes, size_name, share_name = (15, 31, 127), "max_leaf_nodes", "max_features"
+    @staticmethod
+    def make_preprocessor(n_categories: np.ndarray) -> Any:
+        """It merges the rarest categories of a column, and puts categories before numbers."""
+        if not n_categories.any():
+            return None
+        codes = OrdinalEncoder(
+            handle_unknown="use_encoded_value",
+            unknown_value=np.nan,
+            max_categories=_MOST_CATEGORIES,
+        )
+        return make_column_transformer((codes, n_categories > 0), remainder="passthrough")
 
     def train(
-        self, settings: dict[str, Any], rounds: int, seed: int, rows: Rows, check: Rows | None
+        self, settings: Settings, rounds: int, seed: int, rows: Rows, stop: EarlyStopping | None
     ) -> Fitted:
         model = ensemble.HistGradientBoostingClassifier(
-            learning_rate=self.learning_rate or 0.1,
             max_iter=rounds,
-            early_stopping=bool(check),
-            n_iter_no_change=self.patience,
+            categorical_features=np.sort(self.categorical)[::-1],
             random_state=seed,
             **settings,
         )
-        held_out = dict(zip(("X_val", "y_val", "sample_weight_val"), check or (), strict=False))
-        # Any weights at all, even equal ones, put its binning on a much slower path.
-        weights = rows.weights if np.ptp(rows.weights) else None
+        held_out = {}
+        if stop:
+            model.set_params(early_stopping=True, n_iter_no_change=stop.patience)
+            held_out = dict(zip(("X_val", "y_val", "sample_weight_val"), stop.rows, strict=True))
         with threadpool_limits(self.threads):
-            model.fit(rows.X, rows.y, weights, **held_out)
-        return Fitted(model, int(model.validation_score_[1:].argmax()) + 1 if check else rounds)
+            model.fit(*rows, **held_out)
+        best = int(model.validation_score_[1:].argmax()) + 1 if stop else model.n_iter_
+        return Fitted(model, best)
 
-    def stages(self, model: Any, X: np.ndarray, rounds: Sequence[int]) -> Iterator[np.ndarray]:
-        return map(per_class, only(rounds, model.staged_decision_function(X)))
+    def margins(self, model: Any, X: Any, rounds: Sequence[int]) -> Iterator[np.ndarray]:
+        return only(rounds, model.staged_decision_function(X))
 
 
-class AdaBoost(BoostingPeer):
-    """scikit-learn's AdaBoost, stopped on held-out error. See `BoostingPeer`."""
+class HistGradientBoosting(TunedPeer):
+    """scikit-learn's histogram gradient boosting, tuned. Parameters are those of `TunedPeer`."""
 
-    size_name, share_name = "max_depth", "max_features"
+    library = HistogramLibrary
 
-    def takes_missing_values(self) -> bool:
-        return False
+
+@parameters
+class DefaultHistGradientBoosting(LibraryPeer):
+    """scikit-learn's histogram gradient boosting with its plain defaults."""
+
+    n_estimators: int = field(default=100, kw_only=False)
+
+    library = HistogramLibrary
+
+
+class AdaBoostLibrary(Library):
+    portfolio: ClassVar[list[Settings]] = [
+        {"max_depth": 4},
+        {"max_depth": 1, "learning_rate": 0.5},
+        {"max_depth": 6, "max_features": 0.3, "min_samples_leaf": 5, "learning_rate": 0.3},
+        {"max_depth": 10, "max_features": 0.3},
+    ]
+
+    @staticmethod
+    def make_preprocessor(n_categories: np.ndarray) -> Any:
+        return to_plain_numbers(n_categories, fill_gaps=True)
 
     def train(
-        self, settings: dict[str, Any], rounds: int, seed: int, rows: Rows, check: Rows | None
+        self, settings: Settings, rounds: int, seed: int, rows: Rows, stop: EarlyStopping | None
     ) -> Fitted:
         """It has no early stopping, so it runs in stretches, each from the weights of the last."""
+        tree = {"max_depth": 1} | settings
+        rate, weights = tree.pop("learning_rate", 1.0), rows.weights
         voters: list[tuple[Any, float]] = []
-        weights, errors = rows.weights / rows.weights.sum(), []
-        scores = np.zeros((len(check.y) if check else 0, len(self.classes_)))
+        errors: list[float] = []
+        scores = np.zeros((len(stop.rows.y) if stop else 0, self.n_classes))
         while (left := rounds - len(voters)) > 0:
             model = ensemble.AdaBoostClassifier(
-                DecisionTreeClassifier(**{"max_depth": 1} | settings),
-                n_estimators=min(left, self.patience) if check else left,
-                learning_rate=self.learning_rate or 1.0,
+                DecisionTreeClassifier(**tree),
+                n_estimators=min(left, stop.patience) if stop else left,
+                learning_rate=rate,
                 random_state=seed + len(voters),
             ).fit(rows.X, rows.y, weights)
             stretch = list(zip(model.estimators_, model.estimator_weights_, strict=False))
             voters += stretch
-            if not check:
+            if not stop:
                 return Fitted(voters, len(voters))
-            for tree, vote in stretch:
-                missed = tree.predict(rows.X) != rows.y
-                weights = softmax(np.log(weights) + vote * missed).clip(np.finfo(float).eps)
-                scores[np.arange(len(scores)), tree.predict(check.X)] += vote
-                errors.append(check.weights @ (scores.argmax(axis=1) != check.y))
-            if len(stretch) < model.n_estimators or len(errors) - np.argmin(errors) > self.patience:
+            for voter, vote in stretch:
+                growth = np.exp(vote * (voter.predict(rows.X) != rows.y))
+                weights = growth if weights is None else weights * growth / (weights @ growth)
+                scores[np.arange(len(scores)), voter.predict(stop.rows.X)] += vote
+                wrong = self.losses(scores, stop.rows.y)
+                errors.append(float(np.average(wrong, weights=stop.rows.weights)))
+            if len(stretch) < model.n_estimators or len(errors) - np.argmin(errors) > stop.patience:
                 break
         return Fitted(voters, int(np.argmin(errors)) + 1)
 
-    def stages(self, model: Any, X: np.ndarray, rounds: Sequence[int]) -> Iterator[np.ndarray]:
-        one_hot = np.eye(len(self.classes_))
+    def margins(self, model: Any, X: Any, rounds: Sequence[int]) -> Iterator[np.ndarray]:
+        one_hot = np.eye(self.n_classes)
         return only(rounds, accumulate(vote * one_hot[tree.predict(X)] for tree, vote in model))
+
+    def losses(self, log_p: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Its probabilities are not meant to be calibrated, so its mistakes are counted."""
+        return log_p.argmax(axis=1) != y
+
+
+class AdaBoost(TunedPeer):
+    """scikit-learn's AdaBoost, tuned on held-out error. Parameters are those of `TunedPeer`."""
+
+    library = AdaBoostLibrary
 
 
 @parameters
 class ExtraTrees(Peer):
-    """scikit-learn's extra trees, a control that does not boost. A round is one tree."""
+    """scikit-learn's extra trees, which do not boost. A round is one tree."""
 
     n_estimators: int = field(default=500, kw_only=False)
 
-    def fit_all(self, rows: Rows, seed: int) -> Fitted:
+    def make_preprocessor(self, task: Task[None]) -> Any:
+        return to_plain_numbers(task.n_categories, fill_gaps=False)
+
+    def fit_all(self, task: Task[None], seed: int) -> Fitted:
         model = ensemble.ExtraTreesClassifier(
             self.n_estimators, random_state=seed, n_jobs=self.threads
         )
-        return Fitted(model.fit(*rows), self.n_estimators)
+        return Fitted(model.fit(task.X, task.y, relative_weights(task)), self.n_estimators)
 
-    def stages(self, model: Any, X: np.ndarray, rounds: Sequence[int]) -> Iterator[np.ndarray]:
+    def stages(self, X: np.ndarray, rounds: Sequence[int]) -> Iterator[np.ndarray]:
         X = X.astype(np.float32, copy=False)
-        return only(rounds, accumulate(tree.predict_proba(X) for tree in model.estimators_))
+        return only(rounds, accumulate(tree.predict_proba(X) for tree in self.model_.estimators_))

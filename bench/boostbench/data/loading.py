@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from pickle import UnpicklingError
@@ -18,7 +19,7 @@ from boostbench.data import catalogue, download, generated, limits, open_ml
 from boostbench.data.catalogue import Source
 from boostbench.data.dataset import Dataset
 from boostbench.data.facts import shape_of
-from boostbench.data.formats import array_files, cifar, image_folders, readers, table_files
+from boostbench.data.formats import array_files, cifar, crowds, image_folders, readers, table_files
 from boostbench.data.own import Reading
 from boostbench.data.tables import reading
 from boostbench.errors import UserError, unknown
@@ -52,6 +53,8 @@ READERS: dict[str, Callable[..., Any]] = {  # each gives a data set, or its rows
     "arff": readers.arff,
     "mnist": readers.mnist,
     "cifar": cifar.read,
+    "music": crowds.music,
+    "labelme": crowds.labelme,
     "scikit-learn": readers.scikit_learn,
     "images": image_folders.read,
     "file": _own_file,
@@ -103,7 +106,7 @@ def _parse(name: str, source: Source, files: list[Path]) -> Dataset:
         if not isinstance(data, Dataset):
             data = Dataset.of(data[0], data[1])
         if source.shape and source.shape.test and not source.local:
-            data = Dataset(data.X, data.y, data.classes, source.shape.train)
+            data = replace(data, n_train=source.shape.train)
         limits.check_classes(len(data.classes))
         if len(data.classes) < 2:
             raise ValueError(f"Every row has the class {data.classes.tolist()[0]!r}.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from boostbench.data.facts import Facts
 from boostbench.planning import plugins
-from boostbench.planning.plan import Cell
+from boostbench.planning.cells import Cell
 
 
 def choose_device(cell: Cell, about: Facts, gpus: Callable[[], int]) -> str:
