@@ -22,7 +22,7 @@ def read_training_rows(booster: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         check_consistent_length(X.records, y := column_or_1d(y))
         booster.image_shape_, booster.n_features_in_ = X.shape[1:], math.prod(X.shape[1:])
         return X, y
-    X, booster.image_shape_ = _flatten(X)
+    X, booster.image_shape_ = _flatten(_as_pandas(X))
     if isinstance(X, Table):
         booster.columns_, X = X.columns, pd.DataFrame(X.values, columns=X.columns.names, copy=False)
     elif isinstance(X, pd.DataFrame):
@@ -33,26 +33,37 @@ def read_training_rows(booster: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
 
 def read_new_rows(booster: Any, X: Any) -> Any:
     """Rows in the form that the training rows had."""
-    if _is_ready(booster, X):
+    if not booster.columns_ and _is_ready(booster, X):
         return X
     if isinstance(X, ImageFiles) and booster.streams:
         return replace(X, size=(booster.image_shape_ or X.shape)[-1])
     if isinstance(X, Table):
         return X.values
-    X, image_shape = _flatten(X)
+    X, image_shape = _flatten(_as_pandas(X))
     if image_shape and booster.image_shape_ and image_shape != booster.image_shape_:
         raise ValueError(f"X holds images of {image_shape}, not {booster.image_shape_}.")
     if not booster.columns_:
         return validate_data(booster, X, reset=False, **_accepted(booster))
-    validate_data(booster, X, reset=False, skip_check_array=True)
-    return check_array(booster.columns_.encode(pd.DataFrame(X)), **_accepted(booster))
+    return _encoded(booster, X)
+
+
+def _encoded(booster: Any, X: Any) -> np.ndarray:
+    columns, is_frame = booster.columns_, isinstance(X, pd.DataFrame)
+    if not (is_frame and (columns.from_file or X.columns.tolist() == columns.names)):
+        validate_data(booster, X, reset=False, skip_check_array=True)
+    rows = columns.encode(X if is_frame else pd.DataFrame(X))
+    return rows if _is_ready(booster, rows) else check_array(rows, **_accepted(booster))
+
+
+def _as_pandas(X: Any) -> Any:
+    """Polars' frames and Arrow's tables convert themselves."""
+    return X.to_pandas() if hasattr(X, "to_pandas") else X
 
 
 def _is_ready(booster: Any, X: Any) -> bool:
     """Whether scikit-learn's checks, which take longer than predicting a row, would pass `X`."""
     return (
         type(X) is np.ndarray
-        and booster.columns_ is None
         and X.dtype in _DTYPES
         and X.shape[1:] == (booster.n_features_in_,)
         and len(X) > 0

@@ -1,7 +1,6 @@
 """A source to a checked data set. What took time to parse is cached."""
 
 import csv
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -15,35 +14,18 @@ from zipfile import BadZipFile
 import joblib
 from python_calamine import CalamineError
 
-from boostbench.data import catalogue, download, generated, limits, open_ml
+from boostbench.data import catalogue, download, generated, limits, open_ml, own_files
 from boostbench.data.catalogue import Source
 from boostbench.data.dataset import Dataset
 from boostbench.data.facts import shape_of
-from boostbench.data.formats import array_files, cifar, crowds, image_folders, readers, table_files
-from boostbench.data.own import Reading
-from boostbench.data.tables import reading
+from boostbench.data.formats import array_files, cifar, crowds, image_folders, readers
 from boostbench.errors import UserError, unknown
 from boostbench.files import cache_folder, digest
 from boostzoo.runtime.atomic import atomic
 
 _BAD_FILE = ValueError, TypeError, LookupError, OSError, EOFError, UserError
 _BAD_FORMAT = BadZipFile, CalamineError, TarError, UnpicklingError, csv.Error
-_LIBSVM_LINE = re.compile(rb"\s*[-+\d.]+(\s+\d+:\S+)+\s*(#.*)?$")
 _CODE = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.rglob("*.py"))]
-
-
-def _own_file(paths: list[Path], **options: Any) -> Dataset:
-    suffix = paths[0].suffix.lower()
-    with paths[0].open("rb") as file:
-        if _LIBSVM_LINE.match(file.readline(1 << 20)):  # that format has no suffix of its own
-            suffix = ".libsvm"
-    if suffix in array_files.READERS:
-        return array_files.read(paths, suffix)
-    for path in paths:
-        if path.suffix.lower() not in table_files.READERS:
-            known = ", ".join([*table_files.READERS, *array_files.READERS])
-            raise ValueError(f"The kind of {path.name} is not known. These are: {known}.")
-    return reading.read(paths, Reading(**options))
 
 
 READERS: dict[str, Callable[..., Any]] = {  # each gives a data set, or its rows and labels
@@ -57,7 +39,7 @@ READERS: dict[str, Callable[..., Any]] = {  # each gives a data set, or its rows
     "labelme": crowds.labelme,
     "scikit-learn": readers.scikit_learn,
     "images": image_folders.read,
-    "file": _own_file,
+    "file": own_files.read,
     "openml": open_ml.read,
 }
 GENERATORS: dict[str, Callable[..., Any]] = {

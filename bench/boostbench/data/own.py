@@ -15,11 +15,16 @@ class Reading(Model):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     target: str | None = None
+    id: str | None = None
+    group: str | None = None
+    time: str | None = None
+    true_label: str | None = None
     drop: Texts = []
     categories: Texts = []
     missing: Texts = []
     decimal: Literal[".", ","] | None = None
     date_format: str | None = None
+    latest_year: Annotated[int, Field(ge=1800, le=2200)] | None = None
     encoding: str = "utf-8-sig"
     header: bool = True
     sheet: str | None = None

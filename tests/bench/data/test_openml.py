@@ -99,7 +99,7 @@ def server(serve, tmp_path, monkeypatch):
 
 def test_a_data_set_has_its_target_and_loses_its_row_id(server):
     data = load("openml:7", plan("openml:7").sources["openml:7"])
-    assert (list(data.columns), data.classes.tolist()) == (["x"], ["a", "b"])
+    assert (data.columns.names, data.classes.tolist()) == (["x"], ["a", "b"])
     asked = len(server.asked)
     plan("openml:7")
     assert len(server.asked) == asked

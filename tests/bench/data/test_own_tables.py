@@ -203,7 +203,7 @@ def test_options_settle_what_is_ambiguous():
             saved(with_value("price", mark)), target="kind", missing=mark, categories="count"
         )
         assert np.flatnonzero(np.isnan(data.X[:, 0])).tolist() == [3, 8]
-        assert data.columns["count"]
+        assert data.columns.features[1].kind == "category"
 
 
 @pytest.mark.parametrize(

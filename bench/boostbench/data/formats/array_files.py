@@ -1,5 +1,8 @@
 """Files that hold only numbers: LIBSVM's format and numpy's."""
 
+import re
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +11,25 @@ from boostbench.data import limits
 from boostbench.data.dataset import Dataset
 
 Rows = tuple[np.ndarray, np.ndarray]
+_LIBSVM_LINE = re.compile(rb"[-+\d.e]+(\s+qid:\d+)?(\s+\d+:[-+.\w]+)+")
+_LINES_TO_TELL = 20
+
+
+def kind_of(path: Path) -> str | None:
+    """A key of `READERS`, if it is such a file. LIBSVM's format has no suffix of its own."""
+    if path.suffix.lower() in READERS:
+        return path.suffix.lower()
+    lines = (line for _, line in islice(_data_lines(path), _LINES_TO_TELL))
+    first = next((line for line in lines if len(line.split(maxsplit=1)) > 1), b"")
+    return ".libsvm" if _LIBSVM_LINE.fullmatch(first) else None
+
+
+def _data_lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    """With their numbers, and without comments."""
+    with path.open("rb") as file:
+        for number, line in enumerate(file, start=1):
+            if content := line.partition(b"#")[0].strip():
+                yield number, content
 
 
 def libsvm(paths: list[Path]) -> list[Rows]:
@@ -50,13 +72,18 @@ def read(paths: list[Path], reader: str) -> Dataset:
             )
     X, y = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     limits.check_table(len(X), X[:1].size)
+    if READERS[reader] is libsvm:
+        places = np.array([number for path in paths for number, _ in _data_lines(path)])
+    else:
+        places = np.concatenate([np.arange(len(labels)) + 1 for _, labels in parts])
     if np.isinf(X).any():
-        raise ValueError(f"Row {np.nonzero(np.isinf(X))[0][0] + 1} has an infinite value.")
+        raise ValueError(f"Row {places[np.nonzero(np.isinf(X))[0][0]]} has an infinite value.")
     if y.dtype.kind == "f":
         if (odd := np.flatnonzero(~(y % 1 == 0))).size:
-            raise ValueError(f"The label of row {odd[0] + 1}, {y[odd[0]]}, is blank or continuous.")
+            row, label = places[odd[0]], y[odd[0]]
+            raise ValueError(f"The label of row {row}, {label}, is blank or continuous.")
         y = y.astype(int)
-    return Dataset.of(X, y, len(parts[0][1]))
+    return Dataset.of(X, y, len(parts[0][1]), places=places)
 
 
 def _channels_first(X: np.ndarray) -> np.ndarray:

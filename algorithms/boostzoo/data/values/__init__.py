@@ -1,0 +1,1 @@
+"""Cells, as people write them, to values. The cells of a column are one Arrow array."""

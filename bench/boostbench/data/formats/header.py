@@ -1,0 +1,79 @@
+"""Finding a table's header among the titles and notes at the top of its file."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+import numpy as np
+
+from boostbench.data.own import Reading
+from boostbench.errors import some, unknown
+from boostzoo.data.values.cells import tidied
+
+TOP_ROWS = 100  # the header must be among these
+Rows = list[list[str]]
+
+
+class Header(NamedTuple):
+    view: str  # the separator, or the sheet
+    rows_above_data: int
+    names: list[str]
+
+
+def find_column(wanted: str, names: Collection[str], role: str = "column") -> str:
+    """Letter case counts only where it has to."""
+    if wanted in names:
+        return wanted
+    if not (found := [name for name in names if _folded(name) == _folded(wanted)]):
+        raise ValueError(unknown(role, wanted, names))
+    return found[0]
+
+
+def find_target(names: Collection[str], how: Reading) -> str:
+    if how.target is None:
+        raise ValueError(f"Give --target, the column to predict. It has: {some(names, 40)}.")
+    return find_column(how.target, names, "target column")
+
+
+def header_row(rows: Rows, how: Reading) -> int | None:
+    """The first row that is too full to be a title, and that names the target, if there is one."""
+    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    usual = int(np.median([count for count in filled if count] or [0]))
+    for number, row in enumerate(rows):
+        if filled[number] < max(2, usual // 2 + 1):
+            continue
+        if not (how.header and how.target) or _folded(how.target) in map(_folded, row):
+            return number
+    return None
+
+
+def find_header(views: dict[str, Rows], how: Reading) -> Header:
+    """`views` are the top rows as each separator splits them, or those of each sheet."""
+    # If none names the target, the likeliest header serves to say what there is instead.
+    found = _headers(views, how) or _headers(views, how.model_copy(update={"target": None}))
+    if not found:
+        raise ValueError("It has no row with two or more values, so it is not a table.")
+
+    def merit(view: str) -> tuple[bool, bool, int]:
+        """Spaces are the last resort. With no header, commas may be decimal, so they are next."""
+        return view != " ", how.header or view != ",", len(views[view][found[view]])
+
+    view = max(found, key=merit)
+    names = [
+        (tidied(cell) or f"unnamed {number}") if how.header else str(number)
+        for number, cell in enumerate(views[view][found[view]], start=1)
+    ]
+    if how.target:
+        find_target(names, how)
+    if twice := [name for name, count in Counter(names).items() if count > 1]:
+        raise ValueError(f"Row {found[view] + 1} names the column {twice[0]!r} more than once.")
+    return Header(view, found[view] + 1 if how.header else found[view], names)
+
+
+def _headers(views: dict[str, Rows], how: Reading) -> dict[str, int]:
+    rows = {view: header_row(top, how) for view, top in views.items()}
+    return {view: row for view, row in rows.items() if row is not None}
+
+
+def _folded(name: str) -> str:
+    return tidied(name).casefold()

@@ -1,0 +1,206 @@
+"""Fitting one column: what its training cells hold, and how they are written."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from boostbench.data.own import Reading
+from boostzoo.data.columns import Column
+from boostzoo.data.values import cells, numbers, times
+from boostzoo.data.values.times import DateStyle
+
+_SAMPLE = 200  # cells that say which kind to try; all cells then have to bear it out
+_STRAY_SHARE = 0.1  # up to this, other text among numbers is a mistake, and not categories
+_FEW_WORDS = 3  # and so is any amount of this many different words,
+_FEW_NUMBERS = 10  # unless the numbers are as few as codes are
+
+
+class Fitted(NamedTuple):
+    column: Column
+    values: np.ndarray
+
+
+@dataclass(frozen=True)
+class Doubtful:
+    """A column of numbers such as 1.250, which the other columns may settle."""
+
+    column: Column
+    texts: pa.Array
+    row: int  # the position of one such number
+
+
+class ColumnFitter:
+    def __init__(self, how: Reading, rows: np.ndarray) -> None:
+        self.how, self.rows = how, rows
+        self.gaps = (*cells.GAPS, *how.missing)
+        self.shown_marks: set[str] = set()
+
+    def fit(self, name: str, given: pa.Array | pa.ChunkedArray) -> Fitted | Doubtful:
+        if pa.types.is_nested(given.type):
+            raise ValueError(f"Column {name!r} holds lists or records. Give it as --drop.")
+        values = cells.to_cells(given)
+        if pa.types.is_dictionary(given.type):  # it declares "None" or "-" if they are categories
+            return categories(name, values, tuple(self.how.missing))
+        if name in self.how.categories:
+            return categories(name, values, self.gaps)
+        style = DateStyle(self.how.date_format, latest_year=self.how.latest_year)
+        column = Column(name, gaps=self.gaps, decimal=self.how.decimal, dates=style)
+        if cells.is_text(values):
+            return self._fit_text(column, values)
+        if pa.types.is_temporal(values.type):
+            is_date = pa.types.is_timestamp(values.type) or pa.types.is_date(values.type)
+            column = replace(column, kind="date" if is_date else "time")
+        elif not cells.is_numeric(values):
+            return categories(name, values, self.gaps)
+        elif style.format and self._in_date_format(texts := values.cast(pa.string())):
+            return self._dates(column, texts)
+        return Fitted(column, column.read(values)[0])
+
+    def settle(self, doubtful: Doubtful, separator: str | None) -> Fitted:
+        column, texts = doubtful.column, doubtful.texts
+        example, mark = texts[doubtful.row].as_py(), self.table_mark(separator)
+        # Commas between values speak for a decimal point, but hardly for commas in thousands.
+        if mark is None or ("," in example and not self.shown_marks):
+            self._ask(
+                column, texts, doubtful.row, "could have decimals or thousands. Give --decimal"
+            )
+        column = replace(column, decimal=mark)
+        return Fitted(column, column.read(texts)[0])
+
+    def table_mark(self, separator: str | None) -> str | None:
+        """The decimal mark of columns that show none, if the rest of the file leaves no doubt."""
+        marks = self.shown_marks or ({"."} if separator == "," else set())
+        if len(marks) != 1 or (separator == ";" and "." in marks):
+            return None
+        return next(iter(marks))
+
+    def _fit_text(self, column: Column, written: pa.Array) -> Fitted | Doubtful:
+        if not column.dates.format and (quick := self._plain_numbers(column, written)):
+            return quick
+        texts = cells.without_gaps(written, self.gaps)
+        if self._in_date_format(texts):
+            return self._dates(column, texts)
+        sample = _sample(texts)
+        if _most(sample, times.looks_like_date):
+            return self._dates(column, texts)
+        if _most(sample, times.CLOCK.match):
+            fitted = self._parsed(replace(column, kind="time"), texts)
+        else:
+            fitted = self._numbers(column, texts, sample)
+        return fitted or categories(column.name, texts, self.gaps)
+
+    def _plain_numbers(self, column: Column, texts: pa.Array) -> Fitted | None:
+        mark = column.decimal or numbers.shown_mark(texts)
+        if mark is None and numbers.has_marks(texts):
+            return None
+        if (values := numbers.plain_numbers(texts, mark or ".")) is None:
+            return None
+        return self._with_mark(replace(column, decimal=mark), values)
+
+    def _numbers(
+        self, column: Column, texts: pa.Array, sample: list[str]
+    ) -> Fitted | Doubtful | None:
+        units = Counter(unit for text in sample if (unit := numbers.unit_of(text)) is not None)
+        if sample and not units:
+            return None
+        mark = column.decimal or numbers.shown_mark(texts)
+        column = replace(column, decimal=mark or ".", unit=_usual_unit(units))
+        if not (fitted := self._parsed(column, texts)):
+            return None
+        column = replace(column, decimal=mark)
+        if mark is None and numbers.has_marks(texts) and len(unread := column.read(texts)[1]):
+            return Doubtful(column, texts, unread[0])
+        return self._with_mark(column, fitted.values)
+
+    def _with_mark(self, column: Column, values: np.ndarray) -> Fitted:
+        if column.decimal:
+            self.shown_marks.add(column.decimal)
+        return Fitted(column, column.without_gap_codes(values))
+
+    def _parsed(self, column: Column, texts: pa.Array) -> Fitted | None:
+        """None if the column has too much else in it to be of that kind."""
+        values = column.parse(texts)
+        if not len(strays := cells.unread(texts, values)):
+            return Fitted(column, values)
+        is_little = len(strays) <= _STRAY_SHARE * (len(texts) - texts.null_count)
+        is_words = pc.count_distinct(texts.take(strays)).as_py() <= _FEW_WORDS
+        if (is_little or is_words) and len(np.unique(values[~np.isnan(values)])) > _FEW_NUMBERS:
+            raise ValueError(
+                f"Column {column.name!r} holds {column.kind}s, but row {self.rows[strays[0]]} has "
+                f"{texts[strays[0]].as_py()!r}. Correct it, give that value as --missing, or give "
+                "the column as --categories."
+            )
+        return None
+
+    def _in_date_format(self, texts: pa.Array) -> bool:
+        if not self.how.date_format:
+            return False
+        style = DateStyle(self.how.date_format, latest_year=2000)  # any century will do here
+        seconds = times.in_format(pa.array(_sample(texts), pa.string()), style)
+        return 2 * np.isfinite(seconds).sum() > len(seconds)
+
+    def _dates(self, column: Column, texts: pa.Array) -> Fitted:
+        column = replace(column, kind="date")
+        has_order = cells.any_match(texts, times.DAY_OR_MONTH_FIRST)
+        orders = [True, False] if has_order and not self._in_date_format(texts) else [None]
+        columns = [replace(column, dates=replace(column.dates, day_first=o)) for o in orders]
+        readings = [Fitted(each, each.parse(texts)) for each in columns]
+        whole = [each for each in readings if not len(cells.unread(texts, each.values))]
+        if not whole:
+            best = min(readings, key=lambda each: np.isnan(each.values).sum())
+            row = cells.unread(texts, best.values)[0]
+            self._ask(column, texts, row, _fault_of_date(texts[row : row + 1], best.column.dates))
+        if len(whole) == 1:
+            return whole[0]
+        if len(differing := np.flatnonzero(np.abs(whole[0].values - whole[1].values) > 0)):
+            problem = "could have its day or its month first. Give --date-format, such as %d/%m/%Y"
+            self._ask(column, texts, differing[0], problem)
+        return Fitted(column, whole[0].values)
+
+    def _ask(self, column: Column, texts: pa.Array, row: int, problem: str) -> NoReturn:
+        where = f"In column {column.name!r}, row {self.rows[row]}"
+        raise ValueError(f"{where}, {texts[row].as_py()!r} {problem}.")
+
+
+def categories(name: str, values: pa.Array, gaps: tuple[str, ...]) -> Fitted:
+    """In sorted order, which depends on neither the format nor the order of the rows."""
+    positions, found = cells.distinct_values(values)
+    texts = [cells.spelled(value) for value in found]
+    known = sorted(set(texts) - {"", *gaps})
+    codes = {text: code for code, text in enumerate(known)}
+    encoded = cells.spread([codes.get(text, np.nan) for text in texts], positions)
+    return Fitted(Column(name, "category", tuple(known), gaps), encoded)
+
+
+def _sample(texts: pa.Array) -> list[str]:
+    filled = texts.drop_null() if texts.null_count else texts
+    if len(filled) > _SAMPLE:
+        filled = filled.take(np.linspace(0, len(filled) - 1, _SAMPLE).astype(int))
+    return [cells.tidied(text) for text in dict.fromkeys(filled.to_pylist())]
+
+
+def _most(sample: list[str], test: Callable[[str], object]) -> bool:
+    return 2 * sum(1 for text in sample if test(text)) > len(sample)
+
+
+def _usual_unit(units: Counter[str]) -> str:
+    """One that most cells have. A currency may also be left off most."""
+    for unit, count in units.most_common():
+        if unit and (2 * count > units.total() or re.fullmatch(numbers.CURRENCY, unit)):
+            return unit
+    return ""
+
+
+def _fault_of_date(text: pa.Array, style: DateStyle) -> str:
+    if not np.isnan(times.parse_dates(text, replace(style, latest_year=2000))[0]):
+        return "could be in either century. Give --latest-year, the last that it could stand for"
+    return (
+        "is not a date like the others. Correct it, give that value as --missing, give "
+        "--date-format, or give the column as --categories"
+    )
