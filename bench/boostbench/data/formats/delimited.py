@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -47,7 +47,8 @@ def read(path: Path, how: Reading) -> Sheet:
 
     above = _split(top, separator)
     list(islice(above, start))
-    table, notes = None, ()
+    table = None
+    notes: tuple[str, ...] = ()
     if separator != " " and not survey.pads_quotes:
         with suppress(pa.ArrowInvalid):  # rows of unequal length
             table = _regular_rows(path, how.encoding, header, above.line_num, survey.has_quotes)
@@ -60,7 +61,7 @@ def read(path: Path, how: Reading) -> Sheet:
     return sheet
 
 
-def _split(lines: Iterable[str], separator: str) -> "csv.Reader":
+def _split(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 

@@ -89,6 +89,7 @@ class ColumnFitter:
         sample = _sample(texts)
         if _most(sample, times.looks_like_date):
             return self._dates(column, texts)
+        fitted: Fitted | Doubtful | None
         if _most(sample, times.CLOCK.match):
             fitted = self._parsed(replace(column, kind="time"), texts)
         else:
