@@ -26,8 +26,8 @@ profiles:
     noise_by_dataset: {labelme: recorded, music: recorded}
     seeds: 1
     boosters: [noise-aware, samme, adaboost-mh, sm-boost,
-               lightgbm, xgboost, catboost, lightgbm-cleanlab,
-               lightgbm-default, xgboost-default, catboost-default,
+               lightgbm, xgboost, catboost, sklearn-hgb, extra-trees, lightgbm-cleanlab,
+               lightgbm-default, xgboost-default, catboost-default, sklearn-hgb-default,
                linear, commonest-class]
 
   trees:

@@ -20,12 +20,14 @@ from boostzoo.peers.library import (
 from boostzoo.peers.peer import Fitted
 from boostzoo.peers.tuned import TunedPeer
 
+# Its statistics of a category are taken for each class. With 19 classes, that makes a round on
+# small categories eighty times slower than one-hot.
 _ONE_HOT = {"learning_rate": 0.08, "one_hot_max_size": 16}
 
 
 class CatBoostLibrary(Library):
     portfolio: ClassVar[list[Settings]] = [
-        {"learning_rate": 0.08},
+        _ONE_HOT | {"one_hot_max_size": 8},
         _ONE_HOT | {"depth": 3, "l2_leaf_reg": 5, "learning_rate": 0.12},
         _ONE_HOT | {"depth": 5, "rsm": 0.3, "random_strength": 3},
         _ONE_HOT | {"depth": 8, "rsm": 0.5, "l2_leaf_reg": 1, "border_count": 128},

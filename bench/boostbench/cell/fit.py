@@ -86,6 +86,9 @@ class Fit:
         self.checkpoint, self.networks, self.show = checkpoint, networks, show
         self._next_save = self._next_show = time.monotonic() + CHECKPOINT_SECONDS
         self._shown: Curves = {}
+        # On one thread the processor's time is the fit's own, whatever else the machine is doing.
+        alone = device == "cpu" and threads == 1 and not cell.networks
+        self._clock = time.process_time if alone else time.perf_counter
         self.progress = Progress.load(checkpoint)
 
     def make(self, y: np.ndarray, params: dict[str, Any], rounds: int) -> Any:
@@ -104,13 +107,13 @@ class Fit:
         splitter = Splitter(self.data.X[self.rows], self.y, self.groups)
         splits = list(validation_splits(splitter, cell.selection, cell.seed))
         for params in candidates(cell.grid, cell.selection, cell.seed)[len(progress.selection) :]:
-            started = time.perf_counter()
+            started = self._clock()
             try:
                 loss = self._loss([self._validate(params, rounds, *split) for split in splits])
             except NoBetterThanChance:
                 loss = None
             progress.selection.append({"params": params, "loss": loss})
-            progress.selection_seconds += time.perf_counter() - started
+            progress.selection_seconds += self._clock() - started
             self._save_if_due()
         fitted = [tried for tried in progress.selection if tried["loss"] is not None]
         return min(fitted, key=itemgetter("loss"), default=progress.selection[0])["params"]
@@ -149,7 +152,7 @@ class Fit:
 
         def clock() -> float:
             """A network that another cell trained counts at what it cost that cell."""
-            return time.perf_counter() + getattr(model, "seconds_saved_", 0)
+            return self._clock() + getattr(model, "seconds_saved_", 0)
 
         started = clock()
         for done in model.fit_rounds(self.X, self.y, groups=self.groups, resume=resume, **extras):

@@ -3,27 +3,30 @@
 from importlib import import_module
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import make_classification
-from sklearn.ensemble import AdaBoostClassifier
+from sklearn.datasets import make_blobs, make_classification
+from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from boostbench.planning import plugins
-from boostzoo.peers.peer import Rows
-from boostzoo.peers.scikit_learn import AdaBoost
+from boostzoo.data.folds import Splitter
+from boostzoo.peers.any_classifier import AnyClassifier
+from boostzoo.peers.controls import CommonestClass
+from boostzoo.peers.library import EarlyStopping, Rows
+from boostzoo.peers.scikit_learn import AdaBoost, AdaBoostLibrary
+from boostzoo.peers.tuned import held_out_folds
 
+QUIET_CATBOOST = {"verbose": False, "allow_writing_files": False}
 DIRECT = {
     "lightgbm": ("lightgbm", "LGBMClassifier", "n_estimators", {"verbosity": -1}),
     "xgboost": ("xgboost", "XGBClassifier", "n_estimators", {}),
-    "catboost": (
-        "catboost",
-        "CatBoostClassifier",
-        "n_estimators",
-        {"verbose": False, "allow_writing_files": False},
-    ),
+    "catboost": ("catboost", "CatBoostClassifier", "n_estimators", QUIET_CATBOOST),
     "sklearn-hgb": ("sklearn.ensemble", "HistGradientBoostingClassifier", "max_iter", {}),
 }
+TUNED = [*DIRECT, "sklearn-adaboost", "lightgbm-cleanlab", "linear"]
 
 
 def problem(n_classes):
@@ -32,39 +35,102 @@ def problem(n_classes):
     )
 
 
+def build(peer, **params):
+    model = plugins.build(peer, {"n_jobs": 1, "random_state": 0} | params)
+    if reason := plugins.lacking(model):
+        pytest.skip(reason)
+    return model
+
+
+def direct(peer, rounds, fitted, **params):
+    module, name, counter, quiet = DIRECT[peer]
+    seed = {"random_state": fitted.model.random_seed_} if peer == "catboost" else {}
+    return getattr(import_module(module), name)(**{counter: rounds}, **quiet, **seed, **params)
+
+
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("peer", DIRECT)
-def test_each_round_is_the_librarys_own_model_of_that_length(peer, n_classes):
-    module, name, counter, quiet = DIRECT[peer]
-    pytest.importorskip(module)
+def test_the_default_entry_is_the_library_as_it_comes(peer, n_classes):
     X, y = problem(n_classes)
-    model = plugins.build(peer, {"search": False, "patience": 5, "n_jobs": 1}).fit(X, y)
-    fitted = len(model.history_)
-    assert 1 < fitted < 200
-    rounds = [fitted // 2, fitted]
-    seed = {"random_state": model.model_.random_seed_} if peer == "catboost" else {}
+    model = build(f"{peer}-default", n_estimators=30).fit(X, y)
+    expected = direct(peer, 30, model.model_[0]).fit(X, y).predict_proba(X)
+    assert_allclose(model.predict_proba(X), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("peer", DIRECT)
+def test_a_tuned_peer_is_the_mean_of_folds_that_stop_on_their_own(peer):
+    X, y = problem(3)
+    model = build(peer, portfolio=[{"learning_rate": 0.2}], patience=5, n_folds=3).fit(X, y)
+    seed = np.random.RandomState(0).randint(np.iinfo(np.int32).max)
+    folds = held_out_folds(Splitter(X, y), 3, seed)
+    rounds = [2, len(model.history_)]
+    assert 2 < rounds[1] < 100
     for done, p in zip(rounds, model.staged_predict_proba(X, rounds), strict=True):
-        direct = getattr(import_module(module), name)(
-            learning_rate=0.1, **{counter: done}, **quiet, **seed
-        )
-        assert_allclose(p, direct.fit(X, y).predict_proba(X), atol=1e-4)
+        each = [
+            direct(peer, min(done, fitted.rounds), fitted, learning_rate=0.2).fit(X[~out], y[~out])
+            for fitted, out in zip(model.model_, folds, strict=True)
+        ]
+        assert_allclose(p, np.mean([one.predict_proba(X) for one in each], axis=0), atol=1e-4)
 
 
-def test_the_grid_picks_the_size_that_the_problem_needs():
+def test_the_portfolio_gives_the_size_that_the_problem_needs():
     X = np.random.default_rng(0).integers(0, 2, (1500, 7))
     model = AdaBoost(2, random_state=0).fit(X, X.sum(axis=1) % 2)
     assert model.chosen_["max_depth"] == 10  # parity needs all seven
 
 
+@pytest.mark.parametrize("peer", DIRECT)
+def test_categories_are_native(peer):
+    """One cut in the order of the codes could not part odd towns from even ones."""
+    town = np.arange(4000) % 20
+    X = pd.DataFrame({"size": np.zeros(4000), "town": [f"town {n:02}" for n in town]})
+    stump = {"catboost": "depth"}.get(peer, "max_depth")
+    model = build(peer, n_estimators=3, portfolio=[{stump: 1, "learning_rate": 1}], n_folds=2)
+    assert model.fit(X, town % 2).score(X, town % 2) == 1
+
+
+@pytest.mark.parametrize("peer", [*TUNED, "extra-trees"])
+def test_gaps_new_categories_and_a_class_of_one_row(peer):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.normal(size=200), "town": random.choice(list("abc"), 200)})
+    y = np.where(np.arange(200) == 7, "lone", np.where(X["town"] == "b", "yes", "no"))
+    X.loc[::9, "x"], X.loc[::50, "town"] = np.nan, None
+    model = build(peer, n_estimators=40).fit(X, y)
+    assert model.score(X, y) > 0.95
+    assert np.isfinite(model.predict_proba(X.assign(town="new"))).all()
+
+
 def test_adaboost_in_stretches_is_adaboost_in_one_go():
     X, y = problem(3)
-    model, rows = AdaBoost(patience=4), Rows(X, y, np.ones(len(y)))
-    model.classes_ = np.arange(3)
-    voters = model.train({}, 12, 0, rows, rows).model
-    direct = AdaBoostClassifier(DecisionTreeClassifier(max_depth=1), n_estimators=len(voters)).fit(
-        X, y
-    )
+    library, rows = AdaBoostLibrary(3, np.zeros(6, bool), 1), Rows(X, y, None)
+    voters = library.train({}, 12, 0, rows, EarlyStopping(rows, 4)).model
+    whole = AdaBoostClassifier(DecisionTreeClassifier(max_depth=1), n_estimators=len(voters))
     assert len(voters) > 4
-    assert_array_equal(
-        next(model.stages(voters, X, [len(voters)])).argmax(axis=1), direct.predict(X)
+    scores = next(library.margins(voters, X, [len(voters)]))
+    assert_array_equal(scores.argmax(axis=1), whole.fit(X, y).predict(X))
+
+
+def test_cleanlab_finds_and_drops_planted_flips():
+    X, truth = make_blobs(600, centers=[[0, 0], [9, 9], [0, 9]], random_state=0)
+    flipped = np.arange(600) % 10 == 0
+    model = build("lightgbm-cleanlab", search=False).fit(X, (truth + flipped) % 3)
+    assert flipped[np.argsort(-model.label_doubt_)[:60]].mean() > 0.9
+    assert model.noise_rate_ == pytest.approx(0.1, abs=0.02)
+    assert np.mean(model.likelier_label_[flipped] == truth[flipped]) > 0.95
+    assert model.predict_proba(X).max(axis=1).mean() > 0.97  # with the flips, it would be 0.9
+
+
+def test_the_commonest_class_follows_the_weights():
+    model = CommonestClass().fit(np.eye(4), list("aaab"), [1, 1, 1, 9])
+    assert model.predict(np.eye(4)).tolist() == ["b"] * 4
+    assert_allclose(model.predict_proba(np.eye(4))[0], [0.25, 0.75])
+
+
+def test_any_classifier_gives_its_own_probabilities_or_none():
+    X, y = problem(3)
+    assert not hasattr(AnyClassifier(1, estimator=SVC()).fit(X, y), "predict_proba")
+    own = GradientBoostingClassifier(n_estimators=4, random_state=0)
+    model = AnyClassifier(4, estimator=own, random_state=0).fit(X, y)
+    assert_allclose(
+        list(model.staged_predict_proba(X)), list(own.fit(X, y).staged_predict_proba(X))
     )
