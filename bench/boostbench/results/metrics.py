@@ -37,7 +37,8 @@ def balanced_error_pct(predictions: Predictions) -> float:
 
 def auc(predictions: Predictions) -> float:
     """With more than two classes, the mean of each one that has test rows against the rest."""
-    p, truth = predictions.probabilities, predictions.truth
+    whole = predictions.whole_rows()
+    p, truth = whole.probabilities, whole.truth
     classes = np.unique(truth)
     if p is None or len(classes) < 2:
         return np.nan

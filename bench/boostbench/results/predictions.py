@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-MOST_PROBABILITIES = 4_000_000  # that a file holds whole; past this, each row keeps its likeliest
+MOST_PROBABILITIES = 4_000_000  # in a file; past this, only a sample of the rows keeps all its own
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,12 @@ class Predictions:
         names = [name for name, part in vars(parts[0]).items() if part is not None]
         return cls(**{name: np.concatenate([vars(p)[name] for p in parts]) for name in names})
 
+    def whole_rows(self) -> "Predictions":
+        """Those that have every class's probability. In a huge case the others hold NaN."""
+        if self.probabilities is None:
+            return self
+        return self.take(~np.isnan(self.probabilities).any(axis=1))
+
     def to_bytes(self) -> bytes:
         arrays = {name: part for name, part in vars(self).items() if part is not None}
         if self.probabilities is not None:
@@ -39,30 +45,22 @@ class Predictions:
     def read(cls, path: Path) -> "Predictions":
         with np.load(path) as file:
             arrays = dict(file)
-        if "kept_classes" in arrays:
-            kept, n_classes = arrays.pop("kept_classes"), int(arrays.pop("n_classes"))
-            arrays["probabilities"] = _spread(arrays["probabilities"], kept, n_classes)
+        if "sampled" in arrays:
+            sample, n_rows = arrays["probabilities"], len(arrays["truth"])
+            p = arrays["probabilities"] = np.full((n_rows, sample.shape[1]), np.nan, np.float32)
+            p[arrays.pop("sampled")] = sample
+            p[np.arange(n_rows), arrays["truth"]] = arrays.pop("of_truth")
         return cls(**arrays)
 
 
 def _packed(p: np.ndarray, truth: np.ndarray) -> dict[str, np.ndarray]:
-    """All of `p` or, if it is huge, each row's true class and its likeliest others."""
-    count = max(2, MOST_PROBABILITIES // len(p))
-    if count >= p.shape[1]:
+    """All of `p` or, if it is huge, each row's true class and the whole of some rows."""
+    if p.size <= MOST_PROBABILITIES:
         return {"probabilities": p}
-    priority = p.copy()
-    priority[np.arange(len(p)), truth] = np.inf
-    kept = np.argpartition(priority, -count, axis=1)[:, -count:]
+    order = np.random.default_rng(0).permutation(len(p))  # the same for every booster
+    sampled = np.sort(order[: MOST_PROBABILITIES // p.shape[1]])
     return {
-        "probabilities": np.take_along_axis(p, kept, axis=1),
-        "kept_classes": kept.astype(np.uint16),
-        "n_classes": np.array(p.shape[1]),
+        "probabilities": p[sampled],
+        "sampled": sampled,
+        "of_truth": p[np.arange(len(p)), truth],
     }
-
-
-def _spread(p: np.ndarray, kept: np.ndarray, n_classes: int) -> np.ndarray:
-    """The classes that were left out share the rest of a row's probability evenly."""
-    rest = (1 - p.sum(axis=1, keepdims=True)).clip(0) / (n_classes - p.shape[1])
-    whole = np.repeat(rest, n_classes, axis=1)
-    np.put_along_axis(whole, kept.astype(int), p, axis=1)
-    return whole

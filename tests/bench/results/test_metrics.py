@@ -51,11 +51,10 @@ def test_no_probabilities_leave_a_gap(tmp_path):
 
 
 def test_a_huge_case_is_bounded_and_keeps_its_log_loss(tmp_path, monkeypatch):
-    given = made_up(100)
-    whole = len(given.to_bytes())
-    monkeypatch.setattr(stored, "MOST_PROBABILITIES", 3000)
-    assert len(given.to_bytes()) < whole / 4
+    given = made_up(7)
+    monkeypatch.setattr(stored, "MOST_PROBABILITIES", 700)
     found = saved(given, tmp_path)
-    assert found.probabilities.sum(axis=1) == pytest.approx(np.ones(300), abs=1e-5)
-    assert scores(found)["log-loss"] == pytest.approx(scores(given)["log-loss"])
-    assert scores(found)["auc"] == pytest.approx(scores(given)["auc"], abs=0.01)
+    sampled = found.whole_rows().rows
+    assert len(sampled) == 100
+    expected = scores(given) | {"auc": scores(given.take(sampled))["auc"]}
+    assert scores(found) == pytest.approx(expected, abs=1e-3)
