@@ -24,7 +24,7 @@ stages:
       - results/${profile}/plan.json
       - results/${profile}/data.json
     outs:
-      - results/${profile}/cells: {cache: false, persist: true}
+      - results/${profile}/cells: {cache: false, persist: true}  # so DVC never replaces it
 
   publish:
     desc: Bring the report and MLflow up to date with the store.
@@ -35,6 +35,7 @@ stages:
     outs:
       - results/test_error_pct.json
       - results/curves.csv
+      - results/${profile}/shared: {persist: true}  # the copy that `dvc push` carries
 
 metrics:
   - results/test_error_pct.json

@@ -99,9 +99,19 @@ def make_mirror(tmp_path):
 class Workspace:
     """What `boostbench init` makes."""
 
-    def __init__(self, path):
+    def __init__(self, path, origin=None):
         self.path = path
-        new_workspace(path)
+        if origin:
+            origin.run("git", "clone", ".", str(path))
+        else:
+            new_workspace(path)
+
+    def clone(self, path):
+        return Workspace(path, origin=self)
+
+    def commit(self):
+        self.run("git", "add", "-A")
+        self.run("git", "-c", "user.name=test", "-c", "user.email=", "commit", "-m", "A study")
 
     def profile(self, scheduler=None, **settings):
         params = {"profile": "test", "scheduler": scheduler, "profiles": {"test": settings}}
@@ -131,7 +141,7 @@ class Workspace:
         return self.client.search_runs([e.experiment_id for e in self.client.search_experiments()])
 
     def stored(self):
-        return {p.name: p.stat().st_mtime_ns for p in self.path.glob("results/*/cells/*.json")}
+        return {p.name: p.stat().st_mtime_ns for p in self.path.glob("results/*/cells/*-*.json")}
 
 
 @pytest.fixture

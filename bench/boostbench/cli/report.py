@@ -21,6 +21,6 @@ def main(args: Namespace) -> None:
     if args.metric and args.metric not in METRICS:
         raise UserError(unknown("metric", args.metric, METRICS))
     study = Study.open(args.dir, args.metric)
-    folder = args.out or (args.dir.parent if args.dir.name == "cells" else args.dir)
+    folder = args.out or (args.dir.parent if args.dir.name in ("cells", "shared") else args.dir)
     report.write(study, folder)
     report.show(study, folder)

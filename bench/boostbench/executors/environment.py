@@ -21,8 +21,9 @@ def hardware(device: str) -> str:
     return f"{name}, {os.cpu_count()} cores"
 
 
-def git_commit() -> str | None:
+def git_commit(folder: Path | None = None) -> str | None:
     if not shutil.which("git"):
         return None
-    asked = subprocess.run(["git", "rev-parse", "--verify", "HEAD"], capture_output=True, text=True)
+    command = ["git", "rev-parse", "--verify", "HEAD"]
+    asked = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     return asked.stdout.strip() or None

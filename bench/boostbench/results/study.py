@@ -17,6 +17,7 @@ from boostbench.results.metrics import METRICS, Metric
 from boostbench.results.older import infer_record
 from boostbench.results.predictions import Predictions
 from boostbench.results.record import RECORD, Record
+from boostbench.results.sharing import latest_store
 from boostbench.results.store import Result, read
 
 GROUP = ["dataset", "condition", "booster"]
@@ -41,7 +42,7 @@ class Study:
     @classmethod
     def open(cls, folder: Path, metric: str | None = None) -> "Study":
         """From a study's folder, or its store. It reads JSON and arrays, and runs no booster."""
-        cells = folder / "cells" if (folder / "cells").is_dir() else folder
+        cells = store if (store := latest_store(folder)).is_dir() else folder
         record = Record.read(cells / RECORD) if (cells / RECORD).exists() else infer_record(cells)
         record = record.model_copy(update={"metric": metric or record.metric})
         done, missing = [], dict(record.missing)

@@ -37,6 +37,10 @@ def run_stage(stage: str, profile: str | None = None) -> None:
     facts = _FACTS.validate_json(data_file.read_bytes())
     # Results must outlast a temporary copy of the workspace.
     folder = local if workspace() == Path.cwd() else workspace() / local
+    from boostbench.results import sharing
+
+    if count := sharing.adopt(folder):
+        console.print(f"Took {count:,} results from {folder / sharing.SHARED}.")
     if stage == "run":
         from boostbench.stages.run import run
 
@@ -46,6 +50,7 @@ def run_stage(stage: str, profile: str | None = None) -> None:
         from boostbench.stages.publish import publish, write_for_dvc
 
         write_for_dvc(publish(plan, facts, folder), local.parent)
+        sharing.share(folder, local)
 
 
 def show_plan(plan: Plan) -> None:
