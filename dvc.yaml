@@ -16,6 +16,7 @@ stages:
       - results/${profile}/plan.json
     outs:
       - results/${profile}/data.json: {cache: false}
+      - results/${profile}/data-hashes.json: {cache: false}  # for git
 
   run:
     desc: Train the cells that the store lacks.

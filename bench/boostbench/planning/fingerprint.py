@@ -1,6 +1,5 @@
 """What a cell's result depends on besides its settings and data: code and libraries."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,7 +10,8 @@ from pkgutil import resolve_name, walk_packages
 from typing import Any, NamedTuple
 
 import boostbench.cell
-from boostbench.files import digest
+import boostzoo
+from boostbench.files import digest, hash_file
 from boostbench.planning import imports
 from boostbench.planning.plugins import BrokenPlugin
 from boostzoo.runtime.source import hash_source
@@ -71,9 +71,14 @@ def inputs(params: Any) -> tuple[str, dict[str, str]]:
         if text.startswith(("timm/", "torchvision/")):
             libraries |= _versions(text.partition("/")[0])
         elif Path(text).suffix and len(text) < 255 and Path(text).is_file():
-            with Path(text).open("rb") as file:
-                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+            hashes.append(hash_file(Path(text)))
     return digest(sorted(hashes)), libraries
+
+
+def reading_code() -> str:
+    """A hash of the code that turns files into data sets. Cells count its output, and not it."""
+    folders = [Path(place) for package in (boostbench, boostzoo) for place in package.__path__]
+    return digest(sorted(_hash(path) for folder in folders for path in folder.glob("data/**/*.py")))
 
 
 def releases(libraries: dict[str, str]) -> dict[str, str]:

@@ -12,7 +12,7 @@ from boostbench.errors import UserError, unknown
 from boostbench.planning import plugins
 from boostbench.planning.cells import Cell
 from boostbench.planning.config import Entry, Limits, Profile
-from boostbench.planning.fingerprint import fingerprint
+from boostbench.planning.fingerprint import fingerprint, reading_code
 from boostbench.validation import Model
 
 MAX_CELLS = 100_000
@@ -29,6 +29,7 @@ class Plan(Model):
     about: str
     metric: str
     sources: dict[str, Source]
+    reading_code: str = ""  # its hash, so that DVC fetches again after an edit to a reader
     cells: list[Cell]
     split: Split
     limits: Limits
@@ -94,6 +95,7 @@ def make_plan(
         about=profile.about,
         metric=profile.metric or "error",
         sources=sources,
+        reading_code=reading_code(),
         cells=cells,
         split=profile.split,
         limits=profile.limits,

@@ -1,5 +1,6 @@
 """plan -> fetch -> run -> publish, for `dvc repro` and `boostbench run` alike."""
 
+import json
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -33,7 +34,10 @@ def run_stage(stage: str, profile: str | None = None) -> None:
     if stage == "fetch":
         from boostbench.stages.fetch import fetch
 
-        return write_atomically(data_file, _FACTS.dump_json(fetch(plan), indent=1))
+        facts = fetch(plan)
+        hashes = {name: about.hash for name, about in facts.items()}
+        write_atomically(local / "data-hashes.json", json.dumps(hashes, indent=1) + "\n")
+        return write_atomically(data_file, _FACTS.dump_json(facts, indent=1))
     facts = _FACTS.validate_json(data_file.read_bytes())
     # Results must outlast a temporary copy of the workspace.
     folder = local if workspace() == Path.cwd() else workspace() / local

@@ -104,6 +104,17 @@ def test_an_edit_retrains_the_boosters_that_run_it(edited, retrained, unedited, 
     assert {name for name in cells if cells[name].key("") != unedited[name].key("")} == retrained
 
 
+def test_an_edit_to_a_reader_changes_the_plan_so_that_dvc_fetches_again(edit):
+    profile = Profile.model_validate({"datasets": ["iris"], "boosters": ["samme"]})
+    before = make_plan("test", profile)
+    edit("boostzoo/data/columns.py")
+    fingerprint.forget()
+    after = make_plan("test", profile)
+    fingerprint.forget()
+    assert after.cells == before.cells
+    assert after != before
+
+
 def test_gpu_code_counts_apart(unedited, edit):
     edit("boostzoo/trees/cuda/*.py")
     cells = planned(BOOSTERS)

@@ -22,8 +22,8 @@ def test_a_study_reaches_a_second_clone_and_dvc_loses_no_result(workspace, tmp_p
     workspace.run("dvc", "remote", "add", "-d", "folder", str(tmp_path / "remote"))
     push(seeds=1)
     clone = workspace.clone(tmp_path / "clone")
-    assert json.loads(files(clone, "data.json")[0])["iris"]["hash"] == load("iris").hash()
-    assert [path.name for path in clone.path.glob("results/*/*")] == ["data.json"]
+    assert json.loads(files(clone, "data-hashes.json")[0]) == {"iris": load("iris").hash()}
+    assert [path.name for path in clone.path.glob("results/*/*")] == ["data-hashes.json"]
 
     clone.run("dvc", "pull")
     clone.run("boostbench", "report", "results/test")
