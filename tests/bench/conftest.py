@@ -54,10 +54,29 @@ class Handler(SimpleHTTPRequestHandler):
             self.send_header("Content-Length", "100000")
             self.end_headers()
             self.wfile.write(b"1,2,a\n")
+        elif fault == "stall":
+            self.send_part(stalling=True)
         elif fault:
             self.send_error(fault)
+        elif "Range" in self.headers:
+            self.send_part(stalling=False)
         else:
             super().do_GET()
+
+    def send_part(self, stalling):
+        """The file from where a client asks, if it has not changed. A stall comes half way."""
+        content = Path(self.translate_path(self.path)).read_bytes()
+        tag, start = f'"{hashlib.sha256(content).hexdigest()}"', 0
+        if self.headers.get("If-Range") == tag:
+            start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+        self.server.starts.append(start)
+        self.send_response(206 if start else 200)
+        self.send_header("ETag", tag)
+        self.send_header("Content-Length", str(len(content) - start))
+        self.end_headers()
+        self.wfile.write(content[start : (start + len(content)) // 2 if stalling else None])
+        if stalling:
+            self.server.closing.wait(30)
 
     def log_message(self, *_):
         pass
@@ -71,6 +90,7 @@ def serve():
         server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder))
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.asked, server.faults, server.closing = [], {}, threading.Event()
+        server.starts = []
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         servers.append(server)
         return server

@@ -6,7 +6,7 @@ import socket
 import numpy as np
 import pytest
 
-from boostbench.data import catalogue, download, loading
+from boostbench.data import catalogue, download, loading, transfer
 from boostbench.data.catalogue import Remote
 from boostbench.data.facts import describe
 from boostbench.errors import UserError
@@ -19,7 +19,7 @@ REMOTE = Remote(path="toy/rows.csv", url="http://127.0.0.1:1/rows.csv")
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("BOOSTBENCH_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("pooch.core.time", type("NoWait", (), {"sleep": lambda _: None}))
+    monkeypatch.setattr(transfer, "PAUSE_SECONDS", 0)
     loading._load.cache_clear()
     return tmp_path / "cache" / "downloads"
 
@@ -53,13 +53,41 @@ def test_passing_faults_are_retried(mirror, faults):
 
 @pytest.mark.parametrize("fault", [503, "hang up", "silence"])
 def test_retries_are_bounded_and_leave_no_file(mirror, fault, cache, monkeypatch):
-    monkeypatch.setattr(download, "READ_SECONDS", 0.2)
+    monkeypatch.setattr(transfer, "READ_SECONDS", 0.2)
     monkeypatch.delenv("BOOSTBENCH_MIRROR")
     mirror.faults["/toy/rows.csv"] = [fault] * 10
     with pytest.raises(UserError, match="set BOOSTBENCH_MIRROR"):
         download.fetch(Remote(path=REMOTE.path, url=f"{mirror.url}/toy/rows.csv"))
     assert mirror.asked == ["/toy/rows.csv"] * 3
     assert not files_in(cache)
+
+
+@pytest.fixture
+def large(serve, tmp_path, monkeypatch):
+    """A host with one file of 4 MiB, and no checksum for it."""
+    monkeypatch.setattr(transfer, "READ_SECONDS", 0.3)
+    (tmp_path / "large").write_bytes(np.random.default_rng(0).bytes(4 << 20))
+    server = serve(tmp_path)
+    server.file, server.remote = tmp_path / "large", Remote(path="a", url=f"{server.url}/large")
+    return server
+
+
+def test_a_download_goes_on_from_each_stall(large, cache):
+    large.faults["/large"] = ["stall"] * 4
+    assert download.fetch(large.remote)[0].read_bytes() == large.file.read_bytes()
+    assert [start >> 18 for start in large.starts] == [0, 8, 12, 14, 15]
+    assert sorted(files_in(cache)) == ["a", "a.sha256"]
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_the_next_run_goes_on_too_unless_the_file_has_changed(large, changed):
+    large.faults["/large"] = ["stall", 503, 503, 503]
+    with pytest.raises(UserError, match="503"):
+        download.fetch(large.remote)
+    if changed:
+        large.file.write_bytes(large.file.read_bytes()[::-1])
+    assert download.fetch(large.remote)[0].read_bytes() == large.file.read_bytes()
+    assert large.starts == [0, 0 if changed else 2 << 20]
 
 
 def test_with_no_network_the_message_says_how_to_use_a_mirror():

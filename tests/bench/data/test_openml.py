@@ -1,9 +1,13 @@
 """OpenML's data sets, tasks and suites, from a server on loopback and from a mirror."""
 
 import hashlib
+import json
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from boostbench.data import download
 from boostbench.data.loading import load
 from boostbench.data.splits import Split
 from boostbench.planning.config import Profile
@@ -35,12 +39,14 @@ def server(serve, tmp_path, monkeypatch):
 
     (folder := tmp_path / "site").mkdir()
     server = serve(folder)
+    server.folder = folder
     pages = {"rows.arff": ROWS}
     pages["data/7"] = xml(
         "data_set_description",
         **{"id": 7, "name": "toy", "version": 1, "description": "Toy", "format": "ARFF"},
         url=f"{server.url}/rows.arff",
         md5_checksum=hashlib.md5(ROWS.encode()).hexdigest(),
+        parquet_url=f"{server.url}/rows.pq",
         default_target_attribute="y",
         row_id_attribute="row",
     )
@@ -111,6 +117,30 @@ def test_a_suites_tasks_keep_their_own_splits(server):
         data = load(cell.dataset, planned.sources[cell.dataset])
         tested.append((cell.dataset[-1], *data.X[Split().rows(data, 0, cell.fold)[1], 0] ** 0.5))
     assert tested == [("1", 0, 5), ("1", 1, 2), ("1", 3, 4), ("2", 1, 4)]
+
+
+def test_parquet_stands_in_for_an_arff_file_that_has_gone(server):
+    (server.folder / "rows.arff").unlink()
+    table = {"row": range(6), "y": pd.Categorical(list("ababab")), "x": np.arange(6) ** 2}
+    pd.DataFrame(table).to_parquet(server.folder / "rows.pq")
+    source = plan("openml:7").sources["openml:7"]
+    data = load("openml:7", source)
+    assert (data.X.ravel().tolist(), data.y.tolist()) == ([0, 1, 4, 9, 16, 25], [0, 1] * 3)
+    assert plan("openml:7").sources["openml:7"] == source
+
+
+def test_a_task_of_a_million_rows(server):
+    folds, splits = np.arange(1_000_000) % 3 // 2, server.folder / "splits1"
+    with splits.open("r+") as file:
+        file.truncate(file.read().index("@data\n") + 6)
+    with splits.open("a") as file:
+        for fold in 0, 1:
+            kinds = np.where(folds == fold, "TEST", "TRAIN").tolist()
+            file.writelines(f"{kind},{row},0,{fold}\n" for row, kind in enumerate(kinds))
+        file.write("TEST,0,1,1\n")  # a second repeat
+    assert plan("openml-task:1").sources["openml-task:1"].folds == 2
+    record = json.loads(download.cached("openml/tasks/1.json").read_bytes())
+    np.testing.assert_array_equal(record["folds"], folds)
 
 
 def test_from_a_mirror_that_holds_the_file_alone(real_mirror, monkeypatch):
