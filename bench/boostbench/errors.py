@@ -18,4 +18,5 @@ def unknown(kind: str, name: object, valid: Iterable[str]) -> str:
 def some(names: Iterable[str], most: int = 12) -> str:
     """A list for a sentence. Characters that would steer a terminal are spelled out."""
     shown = [name if name.isprintable() else repr(str(name)) for name in names]
-    return ", ".join(shown[:most]) + f" and {len(shown) - most:,} more" * (len(shown) > most)
+    listed = ", ".join(shown[:most])
+    return f"{listed} and {len(shown) - most:,} more" if len(shown) > most else listed

@@ -8,7 +8,7 @@ import threading
 import uuid
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,8 +16,10 @@ from typing import Any
 
 import joblib
 import numpy as np
-from distributed import Client, get_worker
+from distributed import Client, Future, get_worker
+from distributed.client import ClosedClientError
 
+from boostbench.console import console
 from boostbench.data.loading import load
 from boostbench.errors import UserError
 from boostbench.executors.machine import Layout, Machine, OnOutcome, group, lay_out
@@ -31,6 +33,7 @@ from boostbench.planning.imports import place_of
 from boostzoo.runtime.hardware import count_gpus
 
 WAIT_SECONDS = 30  # for the scheduler, and then for a first worker
+LOOK_SECONDS = 5.0  # between checks that the workers with GPUs are still there
 _IDLE_SECONDS = 60  # after which a worker ends the processes of a run that never said goodbye
 _MOST_IMAGE_BYTES = 1 << 30  # more than this must be at the same path on every worker
 
@@ -59,40 +62,104 @@ class Cluster:
         self, jobs: list[Job], limits: Limits, on_curves: OnCurves, on_outcome: OnOutcome
     ) -> Iterator[None]:
         client, run, by_key = self.client, uuid.uuid4().hex, {job.key: job for job in jobs}
-        with_gpus = [worker for worker, count in self._gpus.items() if count]
-        groups = group(jobs, None, self.gpus())
-        sample = [jobs for jobs in groups if jobs[0].device == "cuda"][:1]
-
-        def hand_over(jobs: list[Job], future: Any) -> None:
-            try:
-                outcomes = future.result()
-            except BaseException as error:
-                outcomes = [Failed.by(error)] * len(jobs)
-            for job, outcome in zip(jobs, outcomes, strict=True):
-                on_outcome(job, outcome)
-
-        def send(make: Any, *given: Any) -> Any:
-            # As a task and not by scatter, so that the scheduler can replace a lost worker's copy.
-            with warnings.catch_warnings(action="ignore"):
-                return client.submit(dict, make(*given), key=f"files-{uuid.uuid4().hex}")
-
         client.subscribe_topic(run, lambda event: on_curves(by_key[event[1][0]], event[1][1]))
-        code, data, futures = send(_workspace_files, jobs), {}, []
+        groups = group(jobs, None, self.gpus())
+        dispatch = _Dispatch(client, run, groups, limits, on_outcome)
         try:
-            for place, jobs in enumerate(groups):
-                if jobs[0].data_hash not in data:
-                    data[jobs[0].data_hash] = send(_data_files, jobs[0])
-                task = partial(_run_there, run, jobs, limits, sample)
-                where = with_gpus if jobs[0].device == "cuda" else None
-                options = {"key": f"cell-{run}-{place}", "priority": -place, "workers": where}
-                futures.append(client.submit(task, code, data[jobs[0].data_hash], **options))
-                futures[-1].add_done_callback(partial(hand_over, jobs))
+            dispatch.start(_with_gpus(self._gpus))
             yield
         finally:
-            if client.status == "running":
-                client.cancel(futures)
-                client.run(_end, run, on_error="ignore")
+            dispatch.stop()
             client.close()
+
+
+class _Dispatch:
+    """One run's tasks: a task for each group of cells, known by its place in the order."""
+
+    def __init__(
+        self,
+        client: Client,
+        run: str,
+        groups: list[list[Job]],
+        limits: Limits,
+        on_outcome: OnOutcome,
+    ) -> None:
+        self.client, self.run, self.groups = client, run, groups
+        self.limits, self.on_outcome = limits, on_outcome
+        self._for_gpus = [place for place, jobs in enumerate(groups) if jobs[0].device == "cuda"]
+        self._files: dict[str, Future] = {}
+        self._unfinished: dict[int, Future] = {}
+        self._lock, self._stopped = threading.RLock(), threading.Event()
+
+    def start(self, gpu_workers: list[str]) -> None:
+        self._send("code", _workspace_files([job for jobs in self.groups for job in jobs]))
+        for place, jobs in enumerate(self.groups):
+            if jobs[0].data_hash not in self._files:
+                self._send(jobs[0].data_hash, _data_files(jobs[0]))
+            self._submit(place, gpu_workers if jobs[0].device == "cuda" else None)
+        if self._for_gpus:
+            threading.Thread(target=self._follow_gpus, args=[gpu_workers], daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if self.client.status == "running":
+            with self._lock:
+                self.client.cancel(list(self._unfinished.values()))
+            self.client.run(_end, self.run, on_error="ignore")
+
+    def _send(self, name: str, files: Files) -> None:
+        # As a task and not by scatter, so that the scheduler can replace a lost worker's copy.
+        with warnings.catch_warnings(action="ignore"):
+            self._files[name] = self.client.submit(dict, files, key=f"files-{uuid.uuid4().hex}")
+
+    def _submit(self, place: int, workers: list[str] | None) -> None:
+        jobs, on_gpu = self.groups[place], [self.groups[first] for first in self._for_gpus[:1]]
+        with self._lock:
+            future = self._unfinished[place] = self.client.submit(
+                partial(_run_there, self.run, jobs, self.limits, on_gpu),
+                self._files["code"],
+                self._files[jobs[0].data_hash],
+                key=f"cell-{uuid.uuid4().hex}",
+                priority=-place,
+                workers=workers,
+            )
+        future.add_done_callback(partial(self._hand_over, place))
+
+    def _hand_over(self, place: int, future: Future) -> None:
+        try:
+            outcomes = future.result()
+        except BaseException as error:
+            outcomes = [Failed.by(error)] * len(self.groups[place])
+        with self._lock:
+            if self._unfinished.get(place) is not future:  # it was moved to another worker
+                return
+            del self._unfinished[place]
+        for job, outcome in zip(self.groups[place], outcomes, strict=True):
+            self.on_outcome(job, outcome)
+
+    def _follow_gpus(self, workers: list[str]) -> None:
+        """A task is tied to its workers' addresses, and a worker that restarts has a new one."""
+        while not self._stopped.wait(LOOK_SECONDS):
+            with suppress(OSError, ClosedClientError):  # the tasks report a lost scheduler
+                if self.client.nthreads().keys() & workers:
+                    continue
+                found = _with_gpus(self.client.run(count_gpus, on_error="ignore"))
+                if found:
+                    self._move_to(found)
+                elif workers:
+                    console.print("No Dask worker has a GPU now. Waiting for one.")
+                workers = found
+
+    def _move_to(self, workers: list[str]) -> None:
+        with self._lock:
+            for place in self._for_gpus:
+                if stranded := self._unfinished.get(place):
+                    self._submit(place, workers)
+                    stranded.cancel()
+
+
+def _with_gpus(counts: dict[str, int]) -> list[str]:
+    return [worker for worker, count in counts.items() if count]
 
 
 def _workspace_files(jobs: list[Job]) -> Files:
