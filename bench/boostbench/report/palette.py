@@ -4,19 +4,28 @@ from collections.abc import Iterable
 from itertools import cycle
 from typing import Any
 
-# Okabe and Ito's colours, then some of Paul Tol's. Both sets suit colour-blind readers, and
-# markers repeat the distinction.
+# The first colours are Okabe and Ito's, which suit colour-blind readers. No sixteen do, so markers
+# repeat the distinction. Each shows on white and on black.
 _FIXED = {
-    "noise-aware": ("#882255", "*"),
+    "noise-aware": ("#A0275F", "*"),
     "samme": ("#0072B2", "o"),
     "adaboost-mh": ("#E69F00", "s"),
     "sm-boost": ("#009E73", "^"),
     "martiboost": ("#CC79A7", "D"),
     "class-weighted": ("#D55E00", "v"),
     "sample-weighted": ("#56B4E9", "P"),
-    "plain-ensemble": ("#000000", "X"),
+    "plain-ensemble": ("#666666", "X"),
 }
-_SPARE = [("#332288", "<"), ("#999933", ">"), ("#44AA99", "p"), ("#888888", "h"), ("#117733", "d")]
+_SPARE = [
+    ("#6A4FE0", "<"),
+    ("#999933", ">"),
+    ("#E6194B", "p"),
+    ("#8C510A", "h"),
+    ("#00C2C7", "d"),
+    ("#66C21F", "x"),
+    ("#F032E6", "+"),
+    ("#AAAAAA", "1"),
+]
 
 Looks = dict[str, dict[str, Any]]
 

@@ -4,11 +4,14 @@ import base64
 import re
 
 import matplotlib
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from boostbench.report.blocks import Picture, Table
-from boostbench.report.sections import Report
-from boostbench.report.style import RC
+from boostbench.report.canvas import RC
+from boostbench.report.page import Page
+from boostbench.report.sections import answer
+from boostbench.results.metrics import METRICS
 from boostbench.results.study import Study
 
 _CURVE_COLUMNS = [
@@ -16,39 +19,50 @@ _CURVE_COLUMNS = [
     *("test_cost", "fit_seconds", "condition", "fold", "rounds_fitted", "device"),
     *("top5_error_pct", "worst_tenth_error_pct"),
 ]
+_MEAN_COLUMNS = ["dataset", "condition", "booster", "round", "mean", "sd", "seeds", "short"]
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _LATEX |= {"<": "$<$", ">": "$>$", "†": r"$^\dagger$", "–": "--", "[": "{[}", "]": "{]}"}
+_LATEX |= {"±": r"$\pm$", "≈": r"$\approx$", "÷": r"$\div$", "|": r"\textbar{}"}
 _LATEX |= {character: f"\\{character}" for character in "&%$#_{}"}
 
 
 def render(study: Study) -> dict[str, str | bytes]:
-    report = Report(study)
+    page = Page(study)
     with matplotlib.rc_context(RC):
-        sections = report.sections()
-    context = {"plan": study, "opening": report.opening(), "sections": sections}
+        summary, details = page.summary(), page.details()
+    context = {
+        "study": study,
+        "verdicts": answer.verdicts(page.comparisons),
+        "caveats": answer.caveats(page.comparisons[0]),
+        "summary": summary,
+        "details": details,
+    }
+    templates = _templates()
     files: dict[str, str | bytes] = {
-        name: _templates().get_template(f"{name}.j2").render(context)
+        name: templates.get_template(f"{name}.j2").render(context)
         for name in ("report.html", "report.md", "tables.tex")
     }
-    for block in (block for section in sections for block in section.blocks):
+    for block in (block for section in [summary, *details] for block in section.blocks):
         if isinstance(block, Picture):
-            files |= {
-                f"figures/{block.name}.png": block.png,
-                f"figures/{block.name}.pdf": block.pdf,
-            }
-
-    frames = {
-        "errors.csv": study.curves.filter(_CURVE_COLUMNS),
-        "summary.csv": report.errors.drop(columns="last"),
-        "costs.csv": None
-        if report.costs is None
-        else report.costs.drop(columns=["last", "published_pct"]),
-        "doubtful-rows.csv": None if report.doubtful is None else report.doubtful.map(_inert),
-    }
-    for name, frame in frames.items():
-        if frame is not None:
-            files[name] = frame.round(5).to_csv(index=False, lineterminator="\n")
+            files[f"figures/{block.name}.png"] = block.png
+            files[f"figures/{block.name}.pdf"] = block.pdf
+    for name, frame in _frames(page).items():
+        files[name] = frame.round(5).to_csv(index=False, lineterminator="\n")
     return files
+
+
+def _frames(page: Page) -> dict[str, pd.DataFrame]:
+    curves = page.study.curves.filter(_CURVE_COLUMNS)
+    at_last_round = [metric.column for metric in METRICS.values() if metric.column not in curves]
+    frames = {
+        "errors.csv": curves.join(page.study.finals[at_last_round]),
+        "summary.csv": page.errors[[*_MEAN_COLUMNS, "published_pct", "low", "high"]],
+    }
+    if page.costs is not None:
+        frames["costs.csv"] = page.costs[[*_MEAN_COLUMNS, "low", "high"]]
+    if page.doubtful is not None:
+        frames["doubtful-rows.csv"] = page.doubtful.map(_inert)
+    return frames
 
 
 def _inert(value: object) -> object:
@@ -59,7 +73,7 @@ def _inert(value: object) -> object:
 
 def _templates() -> Environment:
     templates = Environment(
-        loader=PackageLoader("boostbench", "report"),
+        loader=PackageLoader("boostbench.report"),
         autoescape=lambda name: name == "report.html.j2",
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
 
-from boostbench.report.blocks import Picture, Table, Value
-from boostbench.report.figures import BOUND, ERROR, GUIDE, beside_bound, present, slug
+from boostbench.report.blocks import GAP, Block, Picture, Table, Value
+from boostbench.report.canvas import GUIDE, Sheet, shades
 from boostbench.report.palette import Looks
-from boostbench.report.style import finish, panels
-from boostbench.report.summary import round_table, summarise
+from boostbench.report.published import with_published
+from boostbench.report.sections.curves import BOUND, ERROR, beside_bound
+from boostbench.report.sections.rounds import round_tables
+from boostbench.report.summary import summarise
+from boostbench.report.wording import labels, slug
 from boostbench.results.study import Study
 
 _MOST_DATASETS = 2  # that get figures: those with the most classes
@@ -28,10 +30,10 @@ class Networks:
                     result.details | {"lam": result.params.get("lam")}
                 )
 
-    def blocks(self) -> list[Any]:
+    def blocks(self) -> list[Block]:
         if not self.details:
             return []
-        blocks = [
+        blocks: list[Block] = [
             "The worst tenth is the tenth of the classes on which that ensemble errs most. "
             "Networks disagree on a test row when they predict different classes.",
             *self._tables("top5_error_pct", "Top-5 test error in %"),
@@ -48,12 +50,9 @@ class Networks:
     def _tables(self, metric: str, what: str) -> list[Table]:
         if metric not in self.study.curves:
             return []
-        summary = summarise(self.study, metric).dropna(subset="mean")
-        return [
-            round_table(self.study, rows, metric, f"{what}, {condition}")
-            for condition, rows in summary.groupby("condition", sort=False)
-            if condition in self.conditions
-        ]
+        summary = with_published(self.study, summarise(self.study, metric), metric)
+        shown = summary[summary["condition"].isin(self.conditions)]
+        return round_tables(shown, what, list(self.looks))
 
     def _diversity(self) -> Table:
         rows = []
@@ -63,18 +62,17 @@ class Networks:
                     [v for fit in fits for v in fit[key]]
                     for key in ("network_error_pct", "disagreement_pct")
                 )
-                means = [f"{np.mean(values):.2f}" if values else "" for values in pooled]
-                rows.append(list(map(Value, [dataset, condition, name, *means])))
-        header = ["data", "labels", "booster", "error of one network", "disagreement of two"]
-        return Table(
-            "The networks on their own: means on the test rows, in %", header, rows, left=3
-        )
+                means = [f"{np.mean(values):.2f}" if values else GAP for values in pooled]
+                where = f"{dataset}, {labels(condition)}"
+                rows.append([Value(name, detail=where), *map(Value, means)])
+        header = ["booster", "error of one network", "disagreement of two"]
+        return Table("The networks on their own: means on the test rows, in %", header, rows)
 
     def _figures(self, dataset: str, condition: str) -> list[Picture]:
         first = {name: fits[0] for name, fits in self.details[dataset, condition].items()}
         curves = self.study.curves
         curves = curves[(curves["dataset"] == dataset) & (curves["condition"] == condition)]
-        where, tag = f"{dataset}, {condition}", f"{slug(dataset)}-{slug(condition)}"
+        where, tag = f"{dataset}, {labels(condition)}", f"{slug(dataset)}-{slug(condition)}"
         pictures = [_precision(first, where, tag), _margins(first, where, tag)]
         if weighted := {name: fit for name, fit in first.items() if "class_weights" in fit}:
             lams = {name: fit["lam"] for name, fit in weighted.items()}
@@ -88,35 +86,32 @@ class Networks:
 
 
 def _by_round(count: int) -> Looks:
-    shades = colormaps["viridis"](np.linspace(0, 0.85, count))
-    return {f"round {n}": {"color": shade} for n, shade in enumerate(shades, start=1)}
+    return shades([f"round {done}" for done in range(1, count + 1)])
 
 
 def _precision(fits: dict[str, Any], where: str, tag: str) -> Picture:
     kinds = {"network_precision": "each network", "ensemble_precision": "the ensemble"}
     pairs = [(name, kind) for kind in kinds for name in fits]
-    titles = [f"{name}:\n{kinds[kind]}" for name, kind in pairs]
-    figure, axes = panels(
-        titles, "classes, sorted", "average precision", columns=min(4, max(2, len(fits)))
-    )
+    titles = [f"{name}: {kinds[kind]}" for name, kind in pairs]
     looks = _by_round(max(len(fit["margins"]) for fit in fits.values()))
-    for ax, (name, kind) in zip(axes, pairs, strict=True):
+    sheet = Sheet(titles, "classes, sorted", "average precision", looks)
+    for ax, (name, kind) in zip(sheet.axes, pairs, strict=True):
         order = np.argsort(fits[name]["network_precision"][0])
         for values, look in zip(fits[name][kind], looks.values(), strict=False):
             ax.plot(np.take(values, order), linewidth=1, **look)
-        ax.sharey(axes[0])
-    axes[0].autoscale()
+        ax.sharey(sheet.axes[0])
+    sheet.axes[0].autoscale()
     caption = (
         f"Average precision on the test rows of {where}, first seed. Classes are sorted by the "
         "first network's."
     )
-    return finish(figure, f"precision-{tag}", caption, looks)
+    return sheet.picture(f"precision-{tag}", caption)
 
 
 def _margins(fits: dict[str, Any], where: str, tag: str) -> Picture:
-    figure, axes = panels(list(fits), "margin", "training rows below it (%)")
     looks = _by_round(max(len(fit["margins"]) for fit in fits.values()))
-    for ax, fit in zip(axes, fits.values(), strict=True):
+    sheet = Sheet(list(fits), "margin", "rows below it (%)", looks)
+    for ax, fit in zip(sheet.axes, fits.values(), strict=True):
         for percentiles, look in zip(fit["margins"], looks.values(), strict=False):
             ax.plot(percentiles, range(101), **look)
         ax.axvline(0, **GUIDE)
@@ -125,45 +120,44 @@ def _margins(fits: dict[str, Any], where: str, tag: str) -> Picture:
         f"The ensemble's margins on {where}, first seed: the probability of a training row's "
         "label, less the largest other one. Rows left of the dotted line are predicted wrongly."
     )
-    return finish(figure, f"margins-{tag}", caption, looks)
+    return sheet.picture(f"margins-{tag}", caption)
 
 
 def _class_weights(fits: dict[str, Any], lams: dict[str, float], where: str, tag: str) -> Picture:
-    figure, axes = panels(
-        [f"{name} (λ = {lams[name]})" for name in fits], "classes, sorted", "weight"
-    )
     looks = _by_round(max(len(fit["class_weights"]) for fit in fits.values()))
-    for ax, fit in zip(axes, fits.values(), strict=True):
+    titles = [f"{name} (λ = {lams[name]})" for name in fits]
+    sheet = Sheet(titles, "classes, sorted", "weight", looks)
+    for ax, fit in zip(sheet.axes, fits.values(), strict=True):
         order = np.argsort(fit["class_weights"][-1])
         for weights, look in zip(fit["class_weights"], looks.values(), strict=False):
             ax.plot(np.take(weights, order), **look)
-        ax.sharey(axes[0])
-    axes[0].autoscale()
+        ax.sharey(sheet.axes[0])
+    sheet.axes[0].autoscale()
     caption = (
         f"The class weights that each round trained with on {where}, first seed. 1 is an equal "
         "share; classes are sorted by the last round's."
     )
-    return finish(figure, f"class-weights-{tag}", caption, looks)
+    return sheet.picture(f"class-weights-{tag}", caption)
 
 
 def _hard_classes(curves: pd.DataFrame, looks: Looks, where: str, tag: str) -> Picture:
-    figure, (ax,) = panels([""], "round", "share of the classes")
-    looks = present(looks, curves)
-    beside_bound(ax, curves, "hard_share", "hard_bound", looks)
+    looks = {name: looks[name] for name in curves["booster"].unique()}
+    sheet = Sheet(["Hard classes"], "round", "share of the classes", looks | BOUND)
+    beside_bound(sheet.axes[0], curves, "hard_share", "hard_bound", looks)
     caption = (
         f"The classes that every network so far has found hard on {where}, beside the paper's "
         "bound. A class is hard when its error is over 1/(2λ), which none can be at λ ≤ 0.5."
     )
-    return finish(figure, f"hard-classes-{tag}", caption, looks | BOUND)
+    return sheet.picture(f"hard-classes-{tag}", caption)
 
 
 def _by_lambda(curves: pd.DataFrame, lams: dict[str, float], where: str, tag: str) -> Picture:
-    figure, axes = panels(["all classes", "the worst tenth"], "λ", ERROR)
     rows = curves.assign(lam=curves["booster"].map(lams)).dropna(subset="lam")
     rows = rows[rows["round"] <= 10]
     looks = _by_round(rows["round"].max())
-    for ax, metric in zip(axes, ("test_error_pct", "worst_tenth_error_pct"), strict=True):
+    sheet = Sheet(["All classes", "The worst tenth"], "λ", ERROR, looks)
+    for ax, metric in zip(sheet.axes, ("test_error_pct", "worst_tenth_error_pct"), strict=True):
         means = rows.pivot_table(metric, "lam", "round")
         for done, look in zip(means, looks.values(), strict=True):
             ax.plot(means.index, means[done], marker="o", **look)
-    return finish(figure, f"error-by-lambda-{tag}", f"Test error by λ on {where}.", looks)
+    return sheet.picture(f"error-by-lambda-{tag}", f"Test error by λ on {where}.")

@@ -1,0 +1,117 @@
+"""A study's standings, with the stored predictions as evidence."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from boostbench.report.statistics import effects
+from boostbench.report.statistics.spread import Spread, Tested, interval
+from boostbench.report.statistics.standings import CELL, Standings, by_cell, by_condition, standings
+from boostbench.results.metrics import Metric
+from boostbench.results.study import Study
+
+# Predictions alone cannot give a cost. It is scored with the profile's costs as a cell runs.
+COST = Metric("cost", "test_cost", "test cost", 3, score=lambda _: np.nan)
+
+
+def headline(study: Study) -> Standings:
+    """The report's overall standings. `table` has the boosters in its order, with their `mean`."""
+    return comparisons(study)[0].overall
+
+
+def comparisons(study: Study) -> list["Comparison"]:
+    """By the study's metric, and before that by cost if the profile has costs."""
+    metrics = [COST, study.metric] if COST.column in study.finals else [study.metric]
+    return [Comparison(study, metric) for metric in metrics]
+
+
+class Comparison:
+    """The boosters of a study, by one metric."""
+
+    def __init__(self, study: Study, metric: Metric) -> None:
+        self.study, self.metric = study, metric
+        keys = study.finals[[*CELL, "booster"]].itertuples(index=False, name=None)
+        losses = metric.loss(study.finals[[metric.column]].to_numpy(float))
+        self._done = {
+            key: (loss, *done) for key, loss, done in zip(keys, losses, study.done, strict=True)
+        }
+
+    @cached_property
+    def conditions(self) -> dict[str, Standings]:
+        return by_condition(self.study.finals, self.metric, self.spread)
+
+    @cached_property
+    def overall(self) -> Standings:
+        if len(self.conditions) == 1:
+            return next(iter(self.conditions.values()))
+        return standings(self.study.finals, self.metric, None, self.spread)
+
+    @property
+    def order(self) -> list[str]:
+        """Every booster: the ranked ones from the leader on, then the rest."""
+        return list(dict.fromkeys([*self.overall.table.index, *self.study.boosters]))
+
+    def on(self, dataset: str) -> dict[str, Standings]:
+        """By condition, on one data set."""
+        if len(self.study.datasets) == 1:
+            return self.conditions
+        finals = self.study.finals
+        return by_condition(finals[finals["dataset"] == dataset], self.metric, self.spread)
+
+    def intervals(self, ranked: Standings) -> pd.DataFrame:
+        """By booster, the `low` and `high` ends of the 95% interval of one data set's mean."""
+        ((dataset, condition),) = ranked.scores.index
+        finals = self.study.finals
+        rows = finals[(finals["dataset"] == dataset) & (finals["condition"] == condition)]
+        cells = by_cell(rows, self.metric.column)
+        losses = self.metric.loss(cells[ranked.table.index].dropna())
+        spread = self.spread(losses)
+        variance = spread.variance(np.eye(len(losses.columns)))
+        ends = interval(losses.mean().to_numpy(), variance, worst_loss(self.metric))
+        scores = np.sort(self.metric.loss(np.array(ends)), axis=0)  # `loss` is its own inverse
+        return pd.DataFrame(scores.T, losses.columns, ["low", "high"])
+
+    def spread(self, losses: pd.DataFrame) -> Spread:
+        """From one data set's losses by cell and booster. A fit's conditions are averaged."""
+        fits: dict[tuple[int, int], list[Any]] = defaultdict(list)
+        for dataset, condition, seed, fold in losses.index:
+            fits[seed, fold].append((dataset, condition, seed, fold))
+        most = max(map(len, fits.values()))
+        whole = [cells for cells in fits.values() if len(cells) == most]
+        return Spread.of(self._together(cells, losses.columns) for cells in whole)
+
+    def _together(self, cells: list[Any], boosters: pd.Index) -> Tested:
+        """All boosters and conditions of one seed and fold are tested on the same rows."""
+        each = [[self.tested((*cell, name)) for name in boosters] for cell in cells]
+        return each[0][0]._replace(
+            losses=np.mean([np.hstack([one.losses for one in row]) for row in each], axis=0),
+            effects=np.mean([np.hstack([one.effects for one in row]) for row in each], axis=0),
+        )
+
+    def tested(self, key: tuple[Any, ...]) -> Tested:
+        """One cell's test rows, by its data set, condition, seed, fold and booster."""
+        loss, cell, result = self._done[key]
+        predictions = self.study.predictions(result)
+        if predictions is None:  # an older store, which tells only right from wrong
+            wrong = self.study.mistakes(result)
+            losses = np.zeros(len(wrong)) if self.metric is COST else 100.0 * wrong.to_numpy()
+            return Tested(loss, wrong.index.to_numpy(), effects.of_mean(losses)[:, None])
+        if self.metric is COST:
+            from boostbench.cell.fit import costs_of  # slow to import, and seldom needed
+
+            costs = costs_of(cell, self.study.facts[cell.dataset].classes)
+            by_row = effects.of_mean(costs[predictions.truth, predictions.labels])
+        else:
+            by_row = effects.row_effects(self.metric, predictions)
+        units = predictions.rows if predictions.groups is None else predictions.groups
+        evenness = effects.evenness(self.metric, predictions.truth)
+        return Tested(loss, units, by_row[:, None], evenness)
+
+
+def worst_loss(metric: Metric) -> float | None:
+    if metric.column.endswith("_pct"):
+        return 100
+    return 1 if metric.higher_is_better else None

@@ -1,0 +1,173 @@
+"""The report's opening: which booster to use, which are level with it, and how sure that is."""
+
+import numpy as np
+import pandas as pd
+
+from boostbench.errors import some
+from boostbench.report import wording
+from boostbench.report.blocks import Verdict
+from boostbench.report.comparison import COST, Comparison
+from boostbench.report.statistics.decision import ENOUGH_DATASETS
+from boostbench.report.statistics.standings import Standings
+from boostbench.report.wording import counted, listed
+from boostbench.results.metrics import Metric
+from boostbench.results.predictions import Predictions
+from boostbench.results.study import Study
+
+BASELINE = "commonest-class"
+_LITTLE_BETTER = 0.75  # the leader's loss over the baseline's, above which both are given
+
+
+def verdicts(comparisons: list[Comparison]) -> list[Verdict]:
+    """For each condition, and for all together. Only the first metric says what to use."""
+    first, *others = comparisons
+    said = []
+    for ranked in _each(first):
+        reasons = [_lead(ranked), _sureness(ranked), _baseline(first.study, ranked)]
+        for other in others:
+            if also := {each.condition: each for each in _each(other)}.get(ranked.condition):
+                reasons.append(_by_another_metric(also))
+        headline = f"{wording.capital(wording.labels(ranked.condition))}: {_advice(ranked)}."
+        said.append(Verdict(headline, " ".join(filter(None, reasons))))
+    return said
+
+
+def caveats(comparison: Comparison) -> list[str]:
+    """What the verdicts rest on, and what they leave out."""
+    study, every = comparison.study, _each(comparison)
+    said = list(dict.fromkeys(_scope(ranked) for ranked in every if len(ranked.table) > 1))
+    if any(ranked.decided and ranked.level for ranked in every):
+        said.append("“Level” means that a gap could be chance, not that there is none.")
+    said = [" ".join(said)] if said else []
+    if unranked := list(dict.fromkeys(name for ranked in every for name in ranked.unranked)):
+        said.append(
+            f"Left out of a ranking where they have few results, or no "
+            f"{wording.measure(comparison.metric)}: {listed(unranked)}."
+        )
+    if missing := len(study.missing):
+        said.append(
+            f"{missing:,} of {missing + len(study.done):,} cells have no result. Rankings use "
+            "only the cells that every ranked booster has."
+        )
+    return said
+
+
+def _each(comparison: Comparison) -> list[Standings]:
+    each = list(comparison.conditions.values())
+    return [*each, comparison.overall] if len(each) > 1 else each
+
+
+def _advice(ranked: Standings) -> str:
+    if len(ranked.table) == 1:
+        return f"{ranked.leader} has no rival"
+    if ranked.leader == BASELINE:
+        return "no booster beats always predicting the commonest class"
+    if not ranked.decided:
+        return f"{ranked.leader} leads, but one seed cannot decide"
+    if not ranked.behind:
+        return f"{ranked.leader} leads, but there is no clear winner"
+    if not ranked.level:
+        return f"use {ranked.leader}"
+    first, *more = ranked.level
+    others = f"{len(ranked.level)} others are" if more else f"{first} is"
+    return f"use {ranked.leader}, though {others} level with it"
+
+
+def _lead(ranked: Standings) -> str:
+    metric, measure = ranked.metric, wording.measure(ranked.metric)
+    top, blocks = ranked.table.head(2), len(ranked.scores)
+    if blocks == 1:
+        own, *next_best = (wording.score(metric, value) for value in top["mean"])
+        said = f"Its {measure} on {ranked.datasets[0]} is {own}"
+    elif len(top) == 1:
+        return f"Its mean {measure} is {wording.score(metric, top['mean'].iloc[0])}."
+    else:
+        own, *next_best = (f"{rank:.2f}" for rank in top["mean_rank"])
+        if ranked.condition is not None:
+            where = f"on {top['wins'].iloc[0]} of {blocks} data sets"
+        elif len(ranked.datasets) == 1:
+            where = f"in {top['wins'].iloc[0]} of {blocks} conditions"
+        else:
+            where = f"in {top['wins'].iloc[0]} of {blocks} pairs of data set and condition"
+        said = f"By {measure} it is best {where}, and its mean rank is {own}"
+    if not next_best:
+        return f"{said}."
+    same = "the same as" if next_best == [own] else f"against {next_best[0]} for"
+    return f"{said}, {same} {top.index[1]}."
+
+
+def _sureness(ranked: Standings) -> str:
+    if not ranked.decided or len(ranked.table) == 1:
+        return ""
+    if not ranked.behind:
+        return "All the others are level with it."
+    p = wording.p_value(ranked.table.loc[ranked.behind, "p"].max())
+    whom = ranked.behind[0] if len(ranked.behind) == 1 else f"the other {len(ranked.behind)}"
+    ahead = f"It is ahead of {whom} by more than chance (p {p if '<' in p else f'≤ {p}'})."
+    return f"Level with it: {listed(ranked.level)}. {ahead}" if len(ranked.level) > 1 else ahead
+
+
+def _by_another_metric(ranked: Standings) -> str:
+    said = f"By {wording.measure(ranked.metric)}, which ignores costs, {ranked.leader} leads"
+    return f"{said} by more than chance." if ranked.behind and not ranked.level else f"{said}."
+
+
+def _scope(ranked: Standings) -> str:
+    count = len(ranked.datasets)
+    if count >= ENOUGH_DATASETS:
+        return "Tests are over data sets, at 5%, and allow for the leader having been picked."
+    if not ranked.decided:
+        return (
+            f"On fewer than {ENOUGH_DATASETS} data sets, one seed cannot tell a booster's merit "
+            "from its luck. Run three or more to decide."
+        )
+    said = "Tests are over seeds and test rows, at 5%, and allow for the leader having been picked."
+    if count > 1:
+        said += f" They speak for these {counted(count, 'data set')}, too few to speak for others."
+    return said
+
+
+def _baseline(study: Study, ranked: Standings) -> str:
+    """Said where the leader does little better than always predicting the commonest class."""
+    metric = ranked.metric
+    if ranked.condition is None or ranked.leader == BASELINE:
+        return ""
+    scores = ranked.scores.droplevel("condition")
+    own = scores[ranked.leader]
+    baseline = scores[BASELINE] if BASELINE in scores else _commonest_class(study, ranked)
+    near = own.index[metric.loss(own) > _LITTLE_BETTER * metric.loss(baseline)]
+    if near.empty:
+        return ""
+    if len(own) > 1:
+        each = [
+            f"{name} ({wording.score(metric, own[name])} against "
+            f"{wording.score(metric, baseline[name])})"
+            for name in near
+        ]
+        return f"It does little or no better than the commonest class on {some(each)}."
+    said = (
+        f"Always predicting the commonest class gives {wording.score(metric, baseline.iloc[0])}, "
+        "so it does little or no better than that."
+    )
+    if metric.name == "error":
+        said += " If a class is rare, rank by the metric auc or balanced-error."
+    return said
+
+
+def _commonest_class(study: Study, ranked: Standings) -> pd.Series:
+    """By data set, on the leader's test rows. NaN where the store does not have their classes."""
+    scores: dict[str, list[float]] = {name: [] for name in ranked.datasets}
+    for cell, result in study.done:
+        if (cell.name, cell.noise.name) == (ranked.leader, ranked.condition):
+            predictions = None if ranked.metric is COST else study.predictions(result)
+            score = _constant(ranked.metric, predictions) if predictions else np.nan
+            scores.get(cell.dataset, []).append(score)
+    return pd.Series({name: np.mean(values) for name, values in scores.items()})
+
+
+def _constant(metric: Metric, predictions: Predictions) -> float:
+    truth = predictions.truth
+    shares = np.bincount(truth, minlength=2) / len(truth)
+    labels = np.full(len(truth), shares.argmax())
+    probabilities = np.broadcast_to(shares, (len(truth), len(shares)))
+    return metric.score(Predictions(predictions.rows, truth, labels, probabilities))

@@ -1,0 +1,165 @@
+"""How often the tests cry wolf and the intervals miss, on learners whose true loss is known.
+
+`python tests/bench/report/test_simulations.py` prints the rates of docs/report.md, from more runs.
+"""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+from boostbench.report.statistics import effects, spread
+from boostbench.report.statistics.decision import OverDatasets, OverFits, p_values
+from boostbench.report.statistics.spread import ALPHA, Spread, Variance, interval
+from boostbench.results.metrics import METRICS
+from boostbench.results.predictions import Predictions
+
+ROWS, TESTED = 900, 300
+SKILL = 1.0  # half the distance between the classes' scores: an error of 16%
+# The standard deviation of a fit's skill. At 0.07 it moves the error about as much as the draw of
+# the test rows does, and at 0.25 three times as much.
+LUCK = {"steady": 0, "lucky": 0.07, "erratic": 0.25}
+DESIGNS = ["3 seeds, fixed rows", "2 seeds, new splits", "3 seeds, new splits", "5 folds"]
+GROUPED = "3 seeds, groups of 3"
+
+
+def splits(design, random):
+    count = int(design[0])
+    if design.endswith("folds"):
+        return np.array_split(random.permutation(ROWS), count)
+    if design.endswith("fixed rows"):
+        return [np.arange(TESTED)] * count
+    if design == GROUPED:
+        chosen = [random.permutation(ROWS // 3)[: TESTED // 3] for _ in range(count)]
+        return [np.flatnonzero(np.isin(np.arange(ROWS) // 3, groups)) for groups in chosen]
+    return [random.permutation(ROWS)[:TESTED] for _ in range(count)]
+
+
+def simulate(random, design, skills, luck, metric=METRICS["error"], rows=ROWS):
+    """One study. Learners share most of what makes a row hard, and each fit has its own luck."""
+    size = 3 if design == GROUPED else 1
+    truth = np.repeat(random.random(rows // size) < 0.3, size).astype(int)
+    hardness, fits = np.repeat(random.normal(size=rows // size), size), []
+    for tested in splits(design, random) if rows == ROWS else [np.arange(rows)]:
+        losses, by_row = [], []
+        for skill in skills + luck * random.normal(size=len(skills)):
+            blur = 0.9 * hardness[tested] + np.sqrt(0.19) * random.normal(size=len(tested))
+            p = expit(2 * (skill * (2 * truth[tested] - 1) + blur))
+            made = Predictions(tested, truth[tested], p > 0.5, np.stack([1 - p, p], axis=1))
+            losses.append(metric.loss(metric.score(made)))
+            by_row.append(effects.row_effects(metric, made))
+        evenness = effects.evenness(metric, truth[tested])
+        fits.append(spread.Tested(np.array(losses), tested // size, np.transpose(by_row), evenness))
+    return Spread.of(fits)
+
+
+def behind(study):
+    """For each learner, whether it is called behind the one that came first."""
+    order = np.argsort(study.losses.mean(axis=0))
+    both = np.ix_(order, order)
+    ranked = Spread(study.losses[:, order], study.of_rows[both], study.explained[both], study.units)
+    return (p_values(OverFits([ranked])) < ALPHA)[np.argsort(order)]
+
+
+def false_alarms(design, luck, copies=2, metric="error", runs=300):
+    random, skills = np.random.default_rng(0), np.full(copies, SKILL)
+    studies = (simulate(random, design, skills, luck, METRICS[metric]) for _ in range(runs))
+    return np.mean([behind(study).any() for study in studies])
+
+
+def coverage(design, luck, metric="error", runs=300):
+    """The share of intervals that hold the truth, and their median width over the least needed."""
+    random, measure = np.random.default_rng(1), METRICS[metric]
+    # The true loss is a mean over the fits' luck, here by quadrature on very many rows.
+    points, weights = np.polynomial.hermite_e.hermegauss(3)
+    truth = simulate(random, "", SKILL + luck * points, 0, measure, rows=150_000).losses[0]
+    truth = np.average(truth, weights=weights)
+    studies = [simulate(random, design, np.array([SKILL]), luck, measure) for _ in range(runs)]
+    means = np.array([study.losses.mean() for study in studies])
+    variance = Variance(*np.hstack([study.variance(np.eye(1)) for study in studies]))
+    most = {"auc": 1, "log-loss": None}.get(metric, 100)
+    low, high = interval(means, variance, most)
+    needed = 2 * stats.norm.isf(ALPHA / 2) * means.std()
+    return np.mean((low <= truth) & (truth <= high)), np.median(high - low) / needed
+
+
+def over_datasets(skills, tables, runs=200):
+    """By run and learner, whether it is called behind. Each table has one fit of each."""
+    random, called = np.random.default_rng(2), []
+    for _ in range(runs):
+        usual = random.normal(size=(tables, 1))
+        losses = np.exp(usual - skills + random.normal(size=(tables, len(skills))))
+        order = np.argsort(stats.rankdata(losses, axis=1).mean(axis=0))
+        p = p_values(OverDatasets(list(losses[:, None, order])))
+        called.append((p < ALPHA)[np.argsort(order)])
+    return np.array(called)
+
+
+def at_most(rate, runs):
+    """What a true rate can reach by chance in so many runs."""
+    return stats.binom.isf(0.02, runs, rate) / runs
+
+
+@pytest.mark.parametrize("luck", LUCK.values(), ids=LUCK)
+@pytest.mark.parametrize("design", [*DESIGNS, GROUPED])
+def test_a_learner_is_seldom_called_different_from_itself(design, luck):
+    assert false_alarms(design, luck, runs=200) <= at_most(ALPHA, 200)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+def test_nor_is_the_best_of_its_copies_by_any_metric(metric):
+    rate = false_alarms(DESIGNS[0], LUCK["lucky"], copies=5, metric=metric, runs=100)
+    assert rate <= at_most(ALPHA, 100)
+
+
+@pytest.mark.parametrize(
+    ("design", "luck"),
+    [("1 seed, fixed rows", "steady"), *product([*DESIGNS, GROUPED], ["steady", "lucky"])],
+)
+def test_intervals_cover_and_are_no_wider_than_they_need_be(design, luck):
+    covered, width = coverage(design, LUCK[luck])
+    assert 0.91 <= covered <= 0.985
+    assert width < 1.2
+
+
+@pytest.mark.parametrize("metric", list(METRICS)[1:])
+def test_so_do_those_of_the_other_metrics(metric):
+    covered, width = coverage("3 seeds, new splits", LUCK["lucky"], metric, runs=200)
+    assert 0.91 <= covered <= 0.985
+    assert width < 1.2
+
+
+@pytest.mark.parametrize("design", ["3 seeds, fixed rows", "3 seeds, new splits", "5 folds"])
+def test_a_wide_gap_on_one_table_is_found_in_a_crowd(design):
+    random, skills = np.random.default_rng(3), np.array([SKILL] * 5 + [0.6, 0])  # 16, 27 and 50%
+    found = np.mean([behind(simulate(random, design, skills, 0.03)) for _ in range(30)], axis=0)
+    assert found[-2:].min() > 0.9
+
+
+def test_over_tables_copies_are_level_and_a_clear_winner_is_called():
+    for copies in (2, 14):
+        assert over_datasets(np.zeros(copies), 20, runs=100).any(axis=1).mean() <= at_most(
+            ALPHA, 100
+        )
+    # It beats any one rival on 17 tables of 20, on average.
+    assert over_datasets(np.r_[1.5, np.zeros(13)], 20, runs=30)[:, 1:].all(axis=1).mean() > 0.8
+
+
+if __name__ == "__main__":
+    RUNS = 2000
+    print("design: false alarms of 2 copies, of 7; coverage; width, each for", ", ".join(LUCK))
+    for name in [*DESIGNS, GROUPED]:
+        for copies in (2, 7):
+            print(name, copies, [false_alarms(name, x, copies, runs=RUNS) for x in LUCK.values()])
+        print(name, np.round([coverage(name, x, runs=RUNS) for x in LUCK.values()], 3).T.tolist())
+    for name in list(METRICS)[1:]:
+        rates = [false_alarms(DESIGNS[2], x, 2, name, RUNS) for x in LUCK.values()]
+        covered = [coverage(DESIGNS[2], x, name, RUNS) for x in LUCK.values()]
+        print(name, rates, np.round(covered, 3).T.tolist())
+    for copies in (2, 14):
+        print("20 tables", copies, over_datasets(np.zeros(copies), 20, RUNS).any(axis=1).mean())
+    for lead in (1.0, 1.5):
+        called = over_datasets(np.r_[lead, np.zeros(13)], 20, RUNS // 4)[:, 1:]
+        print("wins", stats.norm.cdf(lead / 2**0.5), called.mean(), called.all(axis=1).mean())
