@@ -34,7 +34,7 @@ def with_intervals(comparison: Comparison) -> pd.DataFrame:
     """
     study, metric = comparison.study, comparison.metric
     summary = summarise(study, metric.column)
-    last = summary.join(_at_last_round(comparison), on=GROUP, rsuffix="_last")
+    last = summary.join(_at_last_round(comparison), on=GROUP)
     most = worst_loss(metric)
     one_row = (most or 1) / (last["row_freedom"] + 1)
 
@@ -61,7 +61,7 @@ def _at_last_round(comparison: Comparison) -> pd.DataFrame:
         spread = Spread.of(comparison.tested(tuple(key)) for key in keys[places])
         rows[group] = [spread.losses.mean(), *np.ravel(spread.variance(np.eye(1)))]
     index = pd.MultiIndex.from_tuples(rows, names=GROUP)
-    return pd.DataFrame(rows.values(), index, ["mean", *Variance._fields])
+    return pd.DataFrame(rows.values(), index, ["mean_last", *Variance._fields])
 
 
 def _at_table_rounds(study: Study) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +20,8 @@ class Metric:
     score: Callable[[Predictions], float]  # NaN where the predictions cannot give it
     higher_is_better: bool = False  # up to 1
 
-    def loss(self, value: float) -> float:
-        """How far `value` is from perfect."""
+    def loss(self, value: Any) -> Any:
+        """How far `value` is from perfect. It may be a number, an array or a frame."""
         return 1 - value if self.higher_is_better else value
 
 

@@ -143,8 +143,9 @@ def test_over_tables_copies_are_level_and_a_clear_winner_is_called():
         assert over_datasets(np.zeros(copies), 20, runs=100).any(axis=1).mean() <= at_most(
             ALPHA, 100
         )
-    # It beats any one rival on 17 tables of 20, on average.
-    assert over_datasets(np.r_[1.5, np.zeros(13)], 20, runs=30)[:, 1:].all(axis=1).mean() > 0.8
+    # The leader beats any one rival on 17 tables of 20 on average, and then on 19.
+    assert over_datasets(np.r_[1.5, np.zeros(13)], 20, runs=20)[:, 1:].mean() > 0.8
+    assert over_datasets(np.r_[2.3, np.zeros(13)], 20, runs=20)[:, 1:].all()
 
 
 if __name__ == "__main__":

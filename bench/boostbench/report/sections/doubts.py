@@ -109,7 +109,7 @@ def _most_doubtful(study: Study, doubtful: pd.DataFrame) -> list[Table]:
         "list the row. Only training rows are judged. They are numbered as in the file, and "
         "doubtful-rows.csv has more."
     )
-    tables = []
+    tables: list[Table] = []
     for key, part in shown.groupby(["dataset", "booster", "condition"], sort=False):
         dataset, booster, condition = key
         rows = [

@@ -51,7 +51,10 @@ def _auc(predictions: Predictions) -> np.ndarray:
     if p.shape[1] == 2:
         return _misordered(p[:, 1].astype(float) - p[:, 0], truth == 1)
     classes = np.unique(truth)
-    return sum(_misordered(p[:, label], truth == label) for label in classes) / len(classes)
+    effects = np.zeros(len(truth))
+    for label in classes:
+        effects += _misordered(p[:, label], truth == label) / len(classes)
+    return effects
 
 
 def _misordered(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
