@@ -1,8 +1,7 @@
-"""One cell, the store and the pool."""
+"""One cell."""
 
-import json
+import pickle
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,17 +12,12 @@ from boostbench.cell.fit import Fit
 from boostbench.cell.rounds import recorded
 from boostbench.cell.scoring import score
 from boostbench.cell.selection import candidates, validation_splits
-from boostbench.data.catalogue import entry
+from boostbench.data.dataset import Dataset
 from boostbench.data.loading import load
 from boostbench.errors import UserError
-from boostbench.executors.machine import group, lay_out
-from boostbench.executors.worker import Job, run_job, run_jobs
 from boostbench.planning.config import Profile, Selection
 from boostbench.planning.plan import make_plan
-from boostbench.results.store import Store, read
 from boostzoo.data.folds import Splitter
-
-STORED = Path(__file__).with_name("format-1.json")
 
 
 def cells(**settings):
@@ -97,83 +91,73 @@ def test_the_weight_on_corrupted_rows_is_sammes_own(tmp_path):
     assert score(run, model).curve["corrupted_weight_pct"] == pytest.approx([expected])
 
 
+def test_the_metric_chooses_from_the_grid(tmp_path):
+    """A split cannot lower the error on these rows, but it does rank them."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3000, 2))
+    data = Dataset.of(X, random.random(3000) < np.where(X[:, 0] > 0, 0.11, 0.002))
+    tree = {"booster": "sklearn.tree.DecisionTreeClassifier", "max_depth": 1}
+    boosters = {"tree": tree | {"grid": {"min_impurity_decrease": [1, 0]}}}
+    chosen = {}
+    for metric in "error", "auc", "log-loss":
+        run = fit(cells(boosters=boosters, metric=metric)[0], tmp_path, data)
+        chosen[metric] = run.select()["min_impurity_decrease"]
+    assert chosen == {"error": 1, "auc": 0, "log-loss": 0}
+
+
+def test_a_classifier_with_no_probabilities_cannot_be_chosen_by_them(tmp_path):
+    boosters = {"sklearn.svm.SVC": {"grid": {"C": [1, 2]}}}
+    run = fit(cells(boosters=boosters)[0], tmp_path)
+    assert score(run, run.train(run.select())).predictions.probabilities is None
+    with pytest.raises(UserError, match="gives no probabilities, so AUC"):
+        fit(cells(boosters=boosters, metric="auc")[0], tmp_path).select()
+
+
+def test_selection_keeps_a_customers_rows_together(tmp_path):
+    """Labels are random by customer, so only a leak could let a neighbour predict them."""
+    random, customer = np.random.default_rng(0), np.arange(900) // 3
+    X = random.normal(size=(300, 3))[customer] + random.normal(0, 1e-4, (900, 3))
+    data = Dataset.of(X, random.integers(0, 2, 300)[customer], groups=customer)
+    boosters = {"sklearn.neighbors.KNeighborsClassifier": {"grid": {"n_neighbors": [1]}}}
+    run = fit(cells(boosters=boosters)[0], tmp_path, data)
+    found = score(run, run.train(run.select()))
+    assert run.progress.selection[0]["loss"] > 0.4
+    assert found.curve["test_error_pct"][-1] > 35
+    assert len(set(found.predictions.groups)) == len(run.test) / 3
+
+
+def test_a_checkpoint_cut_short_starts_its_cell_again(tmp_path):
+    whole = fit(cells()[0], tmp_path)
+    expected = whole.train({}).history_
+    (tmp_path / "checkpoint").write_bytes(pickle.dumps(whole.progress)[:500])
+    assert fit(cells()[0], tmp_path).train({}).history_ == expected
+
+
+def test_doubts_alone_are_scored_on_the_changed_rows(tmp_path):
+    run = fit(cells(noise=0.2)[0], tmp_path)
+    model = run.train({})
+    model.label_doubt_ = np.random.default_rng(0).normal(run.corrupted)
+    details = score(run, model).details
+    assert (details["doubt_precision"], details["doubt_auroc"]) == (
+        metrics.average_precision_score(run.corrupted, model.label_doubt_),
+        metrics.roc_auc_score(run.corrupted, model.label_doubt_),
+    )
+    assert details["doubtful"][0]["position"] == run.rows[model.label_doubt_.argmax()]
+    model.label_doubt_ = [0.5]
+    with pytest.raises(UserError, match="a finite number for each of 125 rows"):
+        score(run, model)
+
+
 def test_curves_keep_round_numbers_and_the_last():
     assert recorded(3) == [1, 2, 3]
+    assert recorded(120, coarse=True) == [1, 2, 5, 10, 20, 50, 100, 120]
     assert recorded(1234) == [*range(1, 100), *range(100, 1000, 10), 1000, 1100, 1200, 1234]
-
-
-def test_the_store_retrains_for_new_libraries_and_for_a_cut_file(tmp_path):
-    (cell,) = cells()
-    result = run_job(Job(cell, entry("wine"), load("wine").hash(), "cpu", tmp_path), 1).result
-    Store(tmp_path).save(result)
-    store, upgraded = Store(tmp_path), cell.model_copy(update={"libraries": {"numpy": "9"}})
-    assert store.has(cell, result.key, "cpu")
-    assert not store.has(upgraded, result.key, "cpu")
-    assert store.best(upgraded, result.key) == result
-    (path,) = tmp_path.glob("*.json")
-    path.write_bytes(path.read_bytes()[:100])
-    assert not store.has(cell, result.key, "cpu")
-
-
-def test_a_result_of_format_1_opens_whole_and_a_later_one_is_refused(tmp_path):
-    content = json.loads(STORED.read_text())
-    assert read(STORED).model_dump(mode="json") == content | {"details": {}}
-    (tmp_path / "later.json").write_text(json.dumps(content | {"format": 3}))
-    with pytest.raises(UserError, match="format 3"):
-        read(tmp_path / "later.json")
-
-
-def test_a_store_of_format_2_opens_whole():
-    paths = sorted(STORED.with_name("format-2").iterdir())
-    found = [Store(paths[0].parent).results(path.name.partition("-")[0])[0] for path in paths]
-    assert [r.model_dump(mode="json") for r in found] == [json.loads(p.read_text()) for p in paths]
-    assert {"margins", "doubtful"} <= {name for result in found for name in result.details}
-
-
-@pytest.mark.parametrize(
-    ("jobs", "device", "most", "gpus", "layout", "together"),
-    [
-        (99, "cpu", None, 0, (16, [], 1), 1),
-        (3, "cpu", None, 0, (3, [], 5), 1),
-        (99, "cpu", 64, 0, (16, [], 1), 1),
-        (99, "cuda", None, 1, (0, ["0"], 16), 4),
-        (4, "cuda", None, 2, (0, ["0", "1"], 8), 2),
-        (99, "cuda", 1, 2, (0, ["0"], 16), 1),
-    ],
-)
-def test_slots_share_out_cores_and_gpus(jobs, device, most, gpus, layout, together, monkeypatch):
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    groups = group(
-        [Job(cells(boosters="plain-ensemble")[0], entry("wine"), "", device, Path())] * jobs,
-        most,
-        gpus,
-    )
-    assert (len(groups[0]), sum(map(len, groups))) == (together, jobs)
-    assert lay_out(groups, most, 16, gpus) == layout
-
-
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def test_cells_in_threads_share_their_first_network_and_score_as_alone(device, tmp_path):
-    boosters = ["class-weighted", "sample-weighted", "plain-ensemble"]
-    planned = cells(datasets=["digits"], boosters=boosters, rounds=2, shared={"epochs": 3})
-    jobs = [Job(c, entry("digits"), load("digits").hash(), device, tmp_path / "a") for c in planned]
-    together = [done.result for done in run_jobs(jobs, threads=3)]
-    assert len(list(tmp_path.rglob("*.pt"))) == 1 + 3
-    assert len({result.curve["test_error_pct"][0] for result in together}) == 1
-    # Each is charged for the network, whichever of them trained it.
-    first = [result.curve["fit_seconds"][0] for result in together]
-    assert min(first) > 0
-    alone = run_job(replace(jobs[0], checkpoints=tmp_path / "b"), 1).result
-    slack = 0 if device == "cpu" else 3
-    assert alone.curve["test_error_pct"] == pytest.approx(
-        together[0].curve["test_error_pct"], abs=slack
-    )
 
 
 def test_a_networks_details_follow_their_definitions(tmp_path):
     (cell,) = cells(datasets=["digits"], boosters={"class-weighted": {"epochs": 2}}, rounds=2)
     run = fit(cell, tmp_path)
-    curve, _, details = score(run, model := run.train({}))
+    _, curve, _, details = score(run, model := run.train({}))
     X, truth = run.data.X[run.test], run.data.y[run.test]
     p, alone = model.predict_proba(X), [n.predict_proba(model.encode(X)) for n in model.estimators_]
     top5 = 100 * (1 - metrics.top_k_accuracy_score(truth, p, k=5))
