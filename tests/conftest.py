@@ -1,11 +1,33 @@
+"""Tests marked `gpu` run on a real card. With none they skip, unless a pretend `card` will do."""
+
 import os
 
 import pytest
 
+from boostzoo.runtime.hardware import check_card, count_gpus, try_once
+
+HAS_CARD = bool(count_gpus()) and not try_once(check_card)
+if not HAS_CARD:
+    os.environ["TRITON_INTERPRET"] = "1"
+
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("gpu") and "TRITON_INTERPRET" not in os.environ:
-        import torch
+    if item.get_closest_marker("gpu") and not HAS_CARD and "card" not in item.fixturenames:
+        pytest.skip("needs a GPU")
 
-        if not torch.cuda.is_available():
-            pytest.skip("needs a GPU")
+
+@pytest.fixture
+def pretend():
+    if HAS_CARD:
+        pytest.skip("Triton compiles for the real card")
+    pytest.importorskip("triton")
+    from pretend_card import pretend_card
+
+    with pretend_card() as card:
+        yield card
+
+
+@pytest.fixture
+def card(request):
+    if not HAS_CARD:
+        request.getfixturevalue("pretend")

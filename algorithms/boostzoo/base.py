@@ -106,6 +106,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
 
     streams: ClassVar[bool] = False  # whether `prepare` and `encode` take `ImageFiles`
     takes_sparse: ClassVar[bool] = False  # or sparse matrices
+    prepare_extras: ClassVar[tuple[str, ...]] = ()  # those of a fit that go to `prepare`
     requires: ClassVar[dict[str, str]] = {}  # optional modules, each with how to install it
     rules: ClassVar[dict[str, Rule]] = {
         "n_estimators": whole(1, 1_000_000),
@@ -201,7 +202,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
         """Fit, yielding the number of each round as it ends.
 
         A model pickled between rounds goes on with `resume=True` and the same data, and ends as
-        it would have without the break. `extras` go to `start`.
+        it would have without the break. `extras` go to `start`, but for `prepare_extras`.
         """
         self.check_params()
         if resume and not hasattr(self, "_state"):
@@ -213,7 +214,9 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
             random = check_random_state(self.random_state)
             self._seeds = random.randint(np.iinfo(np.int32).max, size=self.n_estimators).tolist()
         try:
-            task = self._task = self._read_task(X, y, sample_weight, groups)
+            task = self._read_task(X, y, sample_weight, groups)
+            options = {name: extras.pop(name) for name in self.prepare_extras if name in extras}
+            task = self._task = self.prepare(task, self._seeds[0], **options)
             if not resume:
                 self._state = self.start(task, **extras)
             while len(self.history_) < len(self._seeds) and not self.stop_reason_:
@@ -292,7 +295,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
         values = self.decide(scores, votes)
         return values[:, 1] - values[:, 0] if len(self.classes_) == 2 else values
 
-    def _read_task(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Task[Learner]:
+    def _read_task(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Task[Any]:
         streamed = isinstance(X, ImageFiles)
         if streamed:  # before the images are decoded, which they might not fit in memory for
             shape, n_classes = X.shape[1:], len(np.unique(y))
@@ -314,7 +317,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
             )
         sizes = len(y), self.n_features_in_, len(self.classes_)
         self._accept(Problem(*sizes, self.image_shape_, streamed))
-        task = Task(
+        return Task(
             X,
             y,
             weights / weights.sum(),
@@ -324,7 +327,6 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
             splitter=Splitter(X, y, groups),
             learner=None,
         )
-        return self.prepare(task, self._seeds[0])
 
     def _accept(self, problem: Problem) -> None:
         if reason := self.decline(problem):

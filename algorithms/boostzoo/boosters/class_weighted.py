@@ -56,8 +56,8 @@ class ClassWeightedBoost(NetworkBooster):
 
     def boost(self, task: NetworkTask, state: State, seed: int) -> Round:
         D = state.D
-        rivals = D if self.loss == "margin" else None
-        network = self.train(task, self.weigh_rows(task, state), seed, rivals)
+        margins = D if self.loss == "margin" else None
+        network = self.train(task, self.weigh_rows(task, state), seed, margins)
         X, y, weights = measuring_rows(task, self.errors_on == "held-out")
         errors = class_errors(network.parts(X), y, weights, task.n_classes, self.errors == "soft")
         error = max(float((D * errors).sum()), _LEAST_ERROR)

@@ -1,1 +1,1 @@
-"""Networks and their trainer. Importing any module here imports torch."""
+"""Networks and their trainer. `choice`, `placement`, `recipe` and `scaling` import no torch."""

@@ -1,5 +1,6 @@
 """A network's state on disk: after each epoch, to resume from, and at the end, to share."""
 
+import pickle
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,10 +20,14 @@ class Checkpoint:
     _due: float = 0.0
 
     def load(self) -> dict[str, Any] | None:
+        """None if there is no file, or a damaged one. The network then starts again."""
         self._due = time.monotonic() + LEAST_SECONDS
-        if not self.path or not self.path.exists():
+        if not self.path:
             return None
-        return torch.load(self.path, map_location="cpu", weights_only=True)
+        try:
+            return torch.load(self.path, map_location="cpu", weights_only=True)
+        except (OSError, EOFError, RuntimeError, pickle.UnpicklingError):
+            return None
 
     def save(self, state: dict[str, Any], last: bool) -> None:
         if self.path and (last or time.monotonic() >= self._due):

@@ -3,7 +3,8 @@
 import torch
 from torch import nn
 
-from boostzoo.nets.layers import Shape, channels, convolution, head, initialised, normalised
+from boostzoo.nets.layers import channels, convolution, head, initialised, normalised
+from boostzoo.nets.scaling import Shape
 
 
 class Bottleneck(nn.Module):

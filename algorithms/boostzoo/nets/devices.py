@@ -1,4 +1,4 @@
-"""Choosing a device, and sharing it.
+"""Sharing a device, and torch's global state.
 
 Networks that train in threads of one process run side by side on a card, each on its own stream.
 Separate processes would only take turns.
@@ -7,9 +7,10 @@ Separate processes would only take turns.
 import threading
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import torch
+from torch.backends import cudnn
 
 # One thread at a time talks to CUDA or seeds torch: capturing a graph allows nothing else.
 TORCH_LOCK = threading.RLock()
@@ -17,37 +18,42 @@ _STEPS_AHEAD = 2  # of the card; a thread further ahead would block while it hol
 _thread = threading.local()
 
 
-def pick_device(asked: str) -> str:
-    if asked == "cpu":
-        return "cpu"
-    if torch.cuda.is_available():
-        return "cuda"
-    if asked == "cuda":
-        raise ValueError("device='cuda', but torch finds no GPU. Use device='auto' or 'cpu'.")
-    return "cpu"
-
-
-def mixed_precision(device: str) -> torch.autocast:
-    """bfloat16 on the cards that have it in hardware, and plain float32 elsewhere."""
-    enabled = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.autocast(device, torch.bfloat16, enabled=enabled, cache_enabled=False)
+def training_dtype(device: str) -> torch.dtype:
+    """Half precision on a GPU: bfloat16, unless the card would only emulate it."""
+    if device == "cpu":
+        return torch.float32
+    native = torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float16
 
 
 @contextmanager
-def turn(device: str) -> Iterator[None]:
+def on_stream(device: str) -> Iterator[None]:
     """Queue some work on this thread's stream."""
     if device == "cpu":
         yield
         return
     if len(getattr(_thread, "queued", ())) > _STEPS_AHEAD:
         _thread.queued.popleft().synchronize()
-    # TF32 is off so that predictions match a CPU's. Training is in bfloat16 anyway.
-    with TORCH_LOCK, torch.backends.cudnn.flags(enabled=True, benchmark=True, allow_tf32=False):
+    with TORCH_LOCK, cudnn_settings():
         if not hasattr(_thread, "stream"):
             _thread.stream, _thread.queued = torch.cuda.Stream(), deque()
         with torch.cuda.stream(_thread.stream):
             yield
         _thread.queued.append(_thread.stream.record_event())
+
+
+def cudnn_settings() -> AbstractContextManager[None]:
+    """Let cuDNN time its kernels and pick the fastest, unless the caller wants repeatable results.
+
+    TF32 is off so that predictions match a CPU's. Training is in half precision anyway.
+    """
+    repeatable = cudnn.deterministic or torch.are_deterministic_algorithms_enabled()
+    return cudnn.flags(
+        enabled=cudnn.enabled,
+        benchmark=not repeatable,
+        deterministic=cudnn.deterministic,
+        allow_tf32=False,
+    )
 
 
 def seed_torch(seed: int, device: str) -> None:
@@ -58,7 +64,15 @@ def seed_torch(seed: int, device: str) -> None:
 
 
 @contextmanager
-def borrowed_torch(threads: int, device: str) -> Iterator[None]:
+def seeded(seed: int, threads: int) -> Iterator[None]:
+    """For making a network, whose first weights `seed` then decides."""
+    with TORCH_LOCK, local_torch_state(threads, "cpu"):
+        seed_torch(seed, "cpu")
+        yield
+
+
+@contextmanager
+def local_torch_state(threads: int, device: str) -> Iterator[None]:
     """Use `threads` threads, then leave the caller's thread count and random state as found."""
     generators = [torch.default_generator]
     with TORCH_LOCK:

@@ -19,15 +19,15 @@ import cloudpickle
 import torch
 from torch import distributed
 
-from boostzoo.nets.trainer import Lesson, OnEpoch, Trained
+from boostzoo.nets.trainer import OnEpoch, Trained, Trainer
 from boostzoo.runtime.atomic import atomic
 
 _POLL_SECONDS = 0.1
 
 
-def train(lesson: Lesson, on_epoch: OnEpoch) -> Trained:
-    world = lesson.recipe.n_devices
-    if lesson.device == "cuda" and world > (found := torch.cuda.device_count()):
+def train(trainer: Trainer, on_epoch: OnEpoch) -> Trained:
+    world = trainer.recipe.n_devices
+    if trainer.device == "cuda" and world > (found := torch.cuda.device_count()):
         raise ValueError(f"n_devices is {world}, but the number of GPUs is {found}.")
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     if sys.platform == "linux":
@@ -35,18 +35,18 @@ def train(lesson: Lesson, on_epoch: OnEpoch) -> Trained:
 
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        checkpoint = lesson.checkpoint or folder / "checkpoint"
-        shared = replace(lesson, threads=max(1, lesson.threads // world), checkpoint=checkpoint)
-        (folder / "lesson").write_bytes(cloudpickle.dumps(shared))
+        checkpoint = trainer.checkpoint or folder / "checkpoint"
+        shared = replace(trainer, threads=max(1, trainer.threads // world), checkpoint=checkpoint)
+        (folder / "trainer").write_bytes(cloudpickle.dumps(shared))
         ranks = []
         for rank in range(world):
             command = [sys.executable, "-m", __name__, str(folder), str(rank)]
             log = stack.enter_context((folder / f"log{rank}").open("w"))
             process = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log, env=environment)
             ranks.append(stack.enter_context(process))  # closing its input ends it
-        while any(codes := [process.poll() != 0 for process in ranks]):
+        while any(process.poll() != 0 for process in ranks):
             for rank, process in enumerate(ranks):
-                if codes[rank] and process.returncode:
+                if process.poll():
                     said = (folder / f"log{rank}").read_text().strip().rpartition("\n")[2]
                     raise RuntimeError(f"Training process {rank} of {world} failed: {said}")
             if (folder / "losses").exists():
@@ -55,7 +55,7 @@ def train(lesson: Lesson, on_epoch: OnEpoch) -> Trained:
         return shared.train(on_epoch)  # the checkpoint is whole, so this only loads it
 
 
-def _be_rank(folder: Path, rank: int) -> None:
+def _run_rank(folder: Path, rank: int) -> None:
     def follow_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
         os._exit(1)
@@ -66,18 +66,18 @@ def _be_rank(folder: Path, rank: int) -> None:
                 file.write(json.dumps(losses).encode())
 
     threading.Thread(target=follow_parent, daemon=True).start()
-    lesson: Lesson = pickle.loads((folder / "lesson").read_bytes())
-    if lesson.device == "cuda":
+    trainer: Trainer = pickle.loads((folder / "trainer").read_bytes())
+    if trainer.device == "cuda":
         torch.cuda.set_device(rank)
     distributed.init_process_group(
-        "nccl" if lesson.device == "cuda" else "gloo",
-        (folder / "meeting").as_uri(),
+        "nccl" if trainer.device == "cuda" else "gloo",
+        (folder / "rendezvous").as_uri(),
         rank=rank,
-        world_size=lesson.recipe.n_devices,
+        world_size=trainer.recipe.n_devices,
     )
-    lesson.train(tell_parent, rank)
+    replace(trainer, rank=rank).train(tell_parent)
     distributed.destroy_process_group()
 
 
 if __name__ == "__main__":
-    _be_rank(Path(sys.argv[1]), int(sys.argv[2]))
+    _run_rank(Path(sys.argv[1]), int(sys.argv[2]))

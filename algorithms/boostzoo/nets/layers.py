@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from torch import nn
 
-Shape = tuple[int, ...]
+from boostzoo.nets.scaling import Shape
+
 Factory = Callable[[Shape, int], nn.Module]  # from the shape of one input and the class count
 
 

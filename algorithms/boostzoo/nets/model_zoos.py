@@ -1,6 +1,5 @@
-"""Networks from torchvision and timm, new or pretrained, and weights from a file."""
+"""Networks from torchvision and timm, new or pretrained."""
 
-from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,10 +9,8 @@ import torch
 from torch import nn
 from torch.nn.functional import interpolate
 
-from boostzoo.nets.feeds import MEAN, SCALE
-from boostzoo.nets.layers import Factory, Shape, channels
-
-Scaling = tuple[Sequence[float], Sequence[float]]  # mean and scale by channel, of values in 0..1
+from boostzoo.nets.layers import channels
+from boostzoo.nets.scaling import Moments, Shape
 
 
 class Adapted(nn.Module):
@@ -30,7 +27,7 @@ class Adapted(nn.Module):
         self.register_buffer("gain", torch.ones(3, 1, 1))
         self.register_buffer("offset", torch.zeros(3, 1, 1))
 
-    def rescale(self, ours: Scaling, theirs: Scaling) -> "Adapted":
+    def rescale(self, ours: Moments, theirs: Moments) -> "Adapted":
         mean, scale, wanted_mean, wanted_scale = (
             torch.tensor(values, dtype=torch.float32).view(-1, 1, 1) for values in (*ours, *theirs)
         )
@@ -83,10 +80,8 @@ def check_timm(name: str) -> None:
         raise ValueError(f"timm has no network {name!r}.")
 
 
-def pretrained(
-    source: str, factory: Factory, shape: Shape, n_classes: int, ours: Scaling
-) -> nn.Module:
-    """The network as published or, from a file, the factory's with those weights."""
+def published(source: str, shape: Shape, ours: Moments) -> nn.Module | None:
+    """The library's network with the weights that `source` names, or None if it names a file."""
     library, _, name = source.partition("/")
     if library == "torchvision":
         from torchvision import models
@@ -100,37 +95,7 @@ def pretrained(
         about = network.pretrained_cfg
         theirs = about["mean"], about["std"]
         return Adapted(network, shape, about["input_size"][-1]).rescale(ours, theirs)
-
-    def inside(module: nn.Module) -> nn.Module:
-        return module.network if isinstance(module, Adapted) else module
-
-    try:
-        state = torch.load(source, map_location="cpu", weights_only=True)
-        head = _head_name(inside(factory(shape, n_classes)))
-        module = factory(shape, len(state[f"{head}.weight"]))
-        inside(module).load_state_dict(state)
-    except Exception as error:
-        said = str(error).partition("\n")[0]
-        raise ValueError(f"{source} is not a state_dict of this round's network: {said}") from error
-    return module.rescale(ours, (MEAN, SCALE)) if isinstance(module, Adapted) else module
-
-
-def n_outputs(module: nn.Module) -> int:
-    return len(module.get_parameter(f"{_head_name(module)}.weight"))
-
-
-def with_new_head(module: nn.Module, n_classes: int) -> nn.Module:
-    name = _head_name(module)
-    old = module.get_submodule(name)
-    if isinstance(old, nn.Conv2d):
-        module.set_submodule(name, nn.Conv2d(old.in_channels, n_classes, 1))
-    elif isinstance(old, nn.Linear):
-        module.set_submodule(name, nn.Linear(old.in_features, n_classes))
-    return module
-
-
-def _head_name(module: nn.Module) -> str:
-    return [name for name, m in module.named_modules() if isinstance(m, nn.Linear | nn.Conv2d)][-1]
+    return None
 
 
 def _torchvision_weights(name: str) -> Any:

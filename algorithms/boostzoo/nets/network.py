@@ -8,8 +8,10 @@ import numpy as np
 import torch
 from torch import nn
 
-from boostzoo.nets.devices import borrowed_torch, pick_device, turn
-from boostzoo.nets.feeds import Inputs, in_order
+from boostzoo.nets.batches import Inputs, in_order
+from boostzoo.nets.devices import local_torch_state, on_stream
+from boostzoo.nets.placement import GPU_NEEDS
+from boostzoo.runtime.hardware import pick_device
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,12 @@ class Network:
 
     def parts(self, X: Inputs) -> Iterator[tuple[slice, np.ndarray]]:
         """Some rows at a time, with their probabilities: all at once might not fit in memory."""
-        device, done = pick_device("cpu" if self.device == "cpu" else "auto"), 0
-        with turn(device):
+        device, done = pick_device("cpu" if self.device == "cpu" else "auto", GPU_NEEDS), 0
+        with on_stream(device):
             module = self.module if device == "cpu" else copy.deepcopy(self.module).to(device)
         inputs = in_order(X, device, self.threads)
         while done < len(X):
-            with borrowed_torch(self.threads, device), turn(device), torch.no_grad():
+            with local_torch_state(self.threads, device), on_stream(device), torch.no_grad():
                 part = next(inputs).contiguous()
                 logits = (module(part) + module(part.flip(3))) / 2 if self.mirror else module(part)
                 p = logits.cpu().double().softmax(dim=1).numpy()

@@ -18,8 +18,7 @@ NETWORKS: dict[str, Factory] = {
     "wide": partial(resnet, width=96, blocks=2),
     "densenet-bc-12": partial(densenet, growth=12, blocks=16),
 }
-# Where layers are known to branch on nothing and to take any memory layout.
-_PLAIN = (
+_STATIC = (
     "torch.nn.",
     "boostzoo.",
     "torchvision.models.resnet",
@@ -49,5 +48,6 @@ def factory(choice: str | Factory) -> Factory:
     )
 
 
-def is_plain(module: nn.Module) -> bool:
-    return all(type(layer).__module__.startswith(_PLAIN) for layer in module.modules())
+def is_static(module: nn.Module) -> bool:
+    """Whether it is known to run the same kernels for every batch, in any memory layout."""
+    return all(type(layer).__module__.startswith(_STATIC) for layer in module.modules())

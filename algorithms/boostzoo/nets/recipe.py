@@ -13,14 +13,14 @@ class Recipe:
     epochs: int
     batch_size: int
     learning_rate: float
-    schedule: str | Sequence[int]
-    weight_decay: float
-    label_smoothing: float
-    shift: int
-    mirror: bool
-    cutout: int
-    crop: float
-    n_devices: int
+    schedule: str | Sequence[int] = "constant"
+    weight_decay: float = 0.0
+    label_smoothing: float = 0.0
+    shift: int = 0
+    mirror: bool = False
+    cutout: int = 0
+    crop: float = 1.0
+    n_devices: int = 1
 
     def rate(self, epoch: float) -> float:
         if self.schedule == "one-cycle":

@@ -6,7 +6,8 @@ import torch
 from torch import nn
 from torch.nn.functional import pad
 
-from boostzoo.nets.layers import Shape, channels, convolution, head, initialised, normalised
+from boostzoo.nets.layers import channels, convolution, head, initialised, normalised
+from boostzoo.nets.scaling import Shape
 
 
 class Block(nn.Module):

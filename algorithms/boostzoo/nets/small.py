@@ -4,7 +4,8 @@ import math
 
 from torch import nn
 
-from boostzoo.nets.layers import Shape, channels, convolution, head, initialised, normalised
+from boostzoo.nets.layers import channels, convolution, head, initialised, normalised
+from boostzoo.nets.scaling import Shape
 
 
 def mlp(shape: Shape, n_classes: int) -> nn.Module:

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from boostzoo.data.columns import Column, Columns
+from boostzoo.nets.scaling import Scaler, input_shape
+from boostzoo.network_booster import NetworkBooster
 from boostzoo.peers.library import LibraryPeer
 from boostzoo.peers.peer import Fitted, Peer
 from boostzoo.peers.tuned import TunedPeer
@@ -28,6 +30,8 @@ def upgrade(model: Any) -> None:
     _upgrade_columns(model)
     if isinstance(model, Peer):
         _upgrade_peer(model)
+    if isinstance(model, NetworkBooster):
+        _upgrade_networks(model)
 
 
 def _upgrade_columns(model: Any) -> None:
@@ -44,6 +48,11 @@ def _upgrade_columns(model: Any) -> None:
                 for position, name in enumerate(names)
             )
         )
+
+
+def _upgrade_networks(model: Any) -> None:
+    held, shape = vars(model), input_shape(model.n_features_in_, model.image_shape_)
+    model.scaler_ = Scaler(shape, held.pop("mean_"), held.pop("scale_"), held.pop("streamed_"))
 
 
 def _upgrade_peer(model: Any) -> None:

@@ -1,10 +1,8 @@
 """Where a tree booster's rows live, and which code then handles them."""
 
-import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -17,15 +15,8 @@ from boostzoo.trees.cpu.grower import Grower
 def to_gpu(task: Task[Any]) -> Task[Any]:
     import torch
 
-    # Triton's interpreter runs the same kernels on a CPU, slowly, for tests.
-    interpreted = os.environ.get("TRITON_INTERPRET") == "1"
-    if not interpreted and not torch.cuda.is_available():
-        raise ValueError("device='cuda', but torch finds no GPU. Use device='auto' or 'cpu'.")
-    if not find_spec("triton"):
-        raise ValueError("Trees on a GPU need Triton, which comes with torch on Linux.")
-    device = "cpu" if interpreted else "cuda"
     moved: Any = {
-        name: torch.tensor(getattr(task, name), device=device).contiguous()
+        name: torch.tensor(getattr(task, name), device="cuda").contiguous()
         for name in ("X", "y", "weights")
     }
     return replace(task, **moved)

@@ -1,5 +1,6 @@
 """The same cells on a Dask cluster. Data and plugins travel with them, so no disk is shared."""
 
+import asyncio
 import io
 import logging
 import multiprocessing
@@ -22,6 +23,7 @@ from distributed.client import ClosedClientError
 from boostbench.console import console
 from boostbench.data.loading import load
 from boostbench.errors import UserError
+from boostbench.executors import devices
 from boostbench.executors.machine import Layout, Machine, OnOutcome, group, lay_out
 from boostbench.executors.slot import OnCurves
 from boostbench.executors.worker import Done, Failed, Job, discard
@@ -30,7 +32,7 @@ from boostbench.planning import plugins
 from boostbench.planning.config import Limits
 from boostbench.planning.fingerprint import users_modules
 from boostbench.planning.imports import place_of
-from boostzoo.runtime.hardware import count_gpus
+from boostzoo.runtime.hardware import Needs, count_gpus
 
 WAIT_SECONDS = 30  # for the scheduler, and then for a first worker
 LOOK_SECONDS = 5.0  # between checks that the workers with GPUs are still there
@@ -56,6 +58,12 @@ class Cluster:
 
     def gpus(self) -> int:
         return sum(self._gpus.values())
+
+    def find_gpu_faults(self, needs: list[Needs]) -> devices.Faults:
+        """Those of any worker with a GPU, since a cell may land on any."""
+        with_gpus = [worker for worker, count in self._gpus.items() if count]
+        found = self.client.run(_find_gpu_faults, needs, workers=with_gpus)
+        return {wanted: fault for faults in found.values() for wanted, fault in faults.items()}
 
     @contextmanager
     def running(
@@ -214,6 +222,11 @@ class _Guest:
         for name, content in files.items():
             if not (self.folder / name).exists():
                 write_atomically(self.folder / name, content)
+
+
+async def _find_gpu_faults(needs: list[Needs]) -> devices.Faults:
+    """In a thread, so that the worker goes on answering its scheduler."""
+    return await asyncio.to_thread(devices.find_gpu_faults, needs)
 
 
 def _run_there(

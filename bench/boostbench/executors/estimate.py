@@ -5,14 +5,17 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
+from pebble import ProcessExpired
 
 from boostbench.console import console
 from boostbench.data.facts import Facts
+from boostbench.executors.child import in_child
 from boostbench.executors.worker import Job
 from boostbench.planning import plugins
 
 _WORTH_TIMING = 1e10  # values that networks will read; less takes minutes at most
 _WORTH_SAYING = 600  # seconds
+_MOST_TIMING_SECONDS = 300
 _WORKER_BYTES = 500_000_000
 _NETWORK_COST = 50  # of an epoch, in rounds of trees
 
@@ -36,25 +39,38 @@ def fit_in_memory(jobs: list[Job], facts: dict[str, Facts]) -> int:
 
 
 def announce(jobs: list[Job], facts: dict[str, Facts], gpus: Callable[[], int]) -> None:
-    """Time a few steps of each kind of network. Cells on a CPU share its cores, so they add up."""
+    """Time a few steps of each kind of network, in a child, which keeps none of a GPU's memory."""
     jobs = [job for job in jobs if job.cell.networks]
     if sum(work(job, facts) for job in jobs) < _WORTH_TIMING * _NETWORK_COST:
         return
-    seconds, known = 0.0, {}
-    for job in jobs:
-        cell = job.cell
-        model = plugins.build(cell.booster, cell.params).set_params(device=job.device)
-        kind = json.dumps([cell.dataset, model.estimator, model.epochs, cell.rounds], default=repr)
-        if kind not in known:
-            with suppress(Exception):  # if it matters, the real fit will raise it too
-                known[kind] = model.estimate_seconds(facts[cell.dataset].problem())
-        seconds += known.get(kind, 0) / (gpus() if job.device == "cuda" else 1)
+    try:
+        each = in_child(_time_jobs, jobs, facts, seconds=_MOST_TIMING_SECONDS)
+    except (ProcessExpired, TimeoutError):  # if it matters, the real fit will fail too
+        return
+    # Cells on a CPU share its cores, so they add up.
+    at_once = [gpus() if job.device == "cuda" else 1 for job in jobs]
+    seconds = sum(taken / cells for taken, cells in zip(each, at_once, strict=True))
     if seconds >= _WORTH_SAYING:
         console.print(
             f"This will take about {_roughly(seconds)} on this hardware, judging by a few training "
             "steps. Ctrl-C stops it, and a rerun goes on from the last epoch.",
             style="bold",
         )
+
+
+def _time_jobs(jobs: list[Job], facts: dict[str, Facts]) -> list[float]:
+    from boostbench.executors.network_timing import estimate_seconds
+
+    each, known = [], {}
+    for job in jobs:
+        cell = job.cell
+        model = plugins.build(cell.booster, cell.params, cell.rounds).set_params(device=job.device)
+        kind = json.dumps([cell.dataset, model.estimator, model.epochs, cell.rounds], default=repr)
+        if kind not in known:
+            with suppress(Exception):  # if it matters, the real fit will raise it too
+                known[kind] = estimate_seconds(model, facts[cell.dataset].problem())
+        each.append(known.get(kind, 0.0))
+    return each
 
 
 def _roughly(seconds: float) -> str:

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 
 import joblib
 
+from boostbench.executors import devices
 from boostbench.executors.slot import OnCurves, Slot
 from boostbench.executors.worker import Done, Failed, Job
 from boostbench.planning.config import Limits
-from boostzoo.runtime.hardware import count_gpus
+from boostzoo.runtime.hardware import Needs, count_gpus
 
 ON_A_GPU = 4  # cells side by side; a small network alone leaves most of a card idle
 
@@ -87,6 +88,9 @@ class Local:
 
     def gpus(self) -> int:
         return count_gpus()
+
+    def find_gpu_faults(self, needs: list[Needs]) -> devices.Faults:
+        return devices.find_gpu_faults(needs)
 
     @contextmanager
     def running(

@@ -20,26 +20,22 @@ from boostbench.executors.machine import ON_A_GPU
 from boostbench.speed import plain_loop
 from boostzoo.boosters.plain_ensemble import PlainEnsemble
 from boostzoo.data.images import ImageFiles
-from boostzoo.nets.devices import pick_device
 from boostzoo.nets.networks import factory
+from boostzoo.nets.placement import GPU_NEEDS
+from boostzoo.runtime.hardware import pick_device
 
 
 def benchmark() -> None:
     """On a CPU the convolutional networks get few images, as they would otherwise take hours."""
-    device, random, rows = pick_device("auto"), np.random.default_rng(0), []
-    on_gpu, cores = device == "cuda", joblib.cpu_count()
-    flip = transforms.RandomHorizontalFlip()
+    device, random, rows = pick_device("auto", GPU_NEEDS), np.random.default_rng(0), []
+    on_gpu, flip = device == "cuda", transforms.RandomHorizontalFlip()
 
     def compare(name: str, given: Any, y: np.ndarray, augment: list[Any], **recipe: Any) -> None:
         X = given if isinstance(given, np.ndarray) else ImageFiles.scan(given)
         console.print(f"Timing {name}...")
         images = plain_loop.Images(given, y, augment, X.shape[1])
         network = factory(recipe["estimator"])(X.shape[1:], int(y.max()) + 1)
-        how = {"batch": recipe["batch_size"], "device": device, "mixed": X is not given}
-        counts = {cores // 4, cores // 2, cores}
-        plain, workers = min(
-            (plain_loop.seconds_an_epoch(network, images, workers=n, **how), n) for n in counts
-        )
+        plain, workers = _plain(network, images, recipe["batch_size"], device, X is not given)
         ways: dict[str, tuple[bool, int]] = {"": (False, 1)}
         if on_gpu and recipe["estimator"] != "mlp":
             ways[", compiled"] = True, 1
@@ -82,6 +78,17 @@ def benchmark() -> None:
     header = ["network", "images", "ours", "plain loop", "its workers", "speed-up"]
     print_table(
         f"Seconds an epoch, on {hardware(device)}, torch {torch.__version__}", header, rows, 1
+    )
+
+
+def _plain(
+    network: torch.nn.Module, images: plain_loop.Images, batch: int, device: str, mixed: bool
+) -> tuple[float, int]:
+    """The plain loop's best time, and the number of workers that gave it."""
+    cores = joblib.cpu_count()
+    return min(
+        (plain_loop.seconds_an_epoch(network, images, batch, workers, device, mixed), workers)
+        for workers in {cores // 4, cores // 2, cores}
     )
 
 

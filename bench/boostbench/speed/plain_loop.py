@@ -10,7 +10,9 @@ from torch import nn
 from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms
 
-from boostzoo.nets.feeds import MEAN, SCALE
+from boostzoo.nets import memory
+from boostzoo.nets.devices import training_dtype
+from boostzoo.nets.scaling import IMAGENET
 
 
 class Images(Dataset):
@@ -18,7 +20,8 @@ class Images(Dataset):
 
     def __init__(self, images: Any, y: np.ndarray, augment: list[Any], channels: int) -> None:
         self.images, self.y = images, y
-        standardise = transforms.Normalize(MEAN[:channels], SCALE[:channels])
+        mean, scale = IMAGENET
+        standardise = transforms.Normalize(mean[:channels], scale[:channels])
         self.transform = transforms.Compose([*augment, transforms.ToTensor(), standardise])
 
     def __len__(self) -> int:
@@ -33,21 +36,36 @@ class Images(Dataset):
 def seconds_an_epoch(
     network: nn.Module, images: Images, batch: int, workers: int, device: str, mixed: bool
 ) -> float:
-    """Of the second epoch, by when the workers have started and cuDNN has chosen its kernels."""
-    on_gpu, network = device == "cuda", network.to(device)
+    """Of the second epoch, by when the workers have started and cuDNN has chosen its kernels.
+
+    With `mixed`, it trains in our trainer's precision. It splits a batch where our trainer would.
+    """
+    dtype = training_dtype(device) if mixed else torch.float32
+    parts = memory.micro_batches(network.cpu(), tuple(images[0][0].shape), batch, device)
+    network.to(device).train()
     loader = DataLoader(
-        images, batch, True, num_workers=workers, pin_memory=on_gpu, persistent_workers=workers > 0
+        images,
+        batch,
+        shuffle=True,
+        num_workers=workers,
+        pin_memory=device == "cuda",
+        persistent_workers=workers > 0,
     )
     optimiser = torch.optim.SGD(network.parameters(), 0.01, momentum=0.9, weight_decay=1e-4)
+    scaler = torch.GradScaler(device, enabled=dtype == torch.float16)
     with torch.backends.cudnn.flags(enabled=True, benchmark=True, allow_tf32=True):
         for _ in range(2):
             started = time.perf_counter()
-            for X, y in loader:
-                with torch.autocast(device, torch.bfloat16, enabled=mixed and on_gpu):
-                    logits = network(X.to(device, non_blocking=True))
-                    loss = nn.functional.cross_entropy(logits, y.to(device, non_blocking=True))
+            for inputs, labels in loader:
                 optimiser.zero_grad()
-                loss.backward()
-                optimiser.step()
+                for X, y in zip(inputs.chunk(parts), labels.chunk(parts), strict=True):
+                    with torch.autocast(device, dtype, enabled=dtype != torch.float32):
+                        logits = network(X.to(device, non_blocking=True))
+                        loss = nn.functional.cross_entropy(logits, y.to(device, non_blocking=True))
+                    scaler.scale(loss / parts).backward()
+                scaler.step(optimiser)
+                scaler.update()
             loss.item()  # waits for the card
-    return time.perf_counter() - started
+    seconds = time.perf_counter() - started
+    network.cpu()  # leaves the card's memory to whatever is timed next
+    return seconds

@@ -11,7 +11,7 @@ from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 from boostbench.console import console
 from boostbench.data.facts import Facts
 from boostbench.errors import UserError
-from boostbench.executors.devices import choose_device
+from boostbench.executors.devices import choose_devices
 from boostbench.executors.environment import git_commit
 from boostbench.executors.estimate import announce, fit_in_memory, work
 from boostbench.executors.machine import Local
@@ -34,8 +34,7 @@ def run(
         wanted(plan, facts),
     )
     jobs, commit = {}, git_commit()
-    for cell in cells:
-        device = choose_device(cell, facts[cell.dataset], executor.gpus)
+    for cell, device in zip(cells, choose_devices(cells, facts, executor), strict=True):
         data = plan.sources[cell.dataset], facts[cell.dataset].hash
         job = Job(
             cell, *data, device, (folder / "checkpoints").absolute(), commit, plan.keep_models

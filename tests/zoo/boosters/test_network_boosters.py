@@ -192,10 +192,8 @@ def test_augmenting_gives_every_shift_and_mirror_and_nothing_else(device):
         ({"shift": 1}, "need images"),
         ({"estimator": torch.nn.Linear(64, 10)}, "a function"),
         ({"learning_rate": 1e30}, "diverged"),
-        ({"device": "cuda"}, "finds no GPU"),
     ],
 )
-def test_mistakes_are_named(settings, said, monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+def test_mistakes_are_named(settings, said):
     with pytest.raises(ValueError, match=said):
         PlainEnsemble(1, **QUICK | settings).fit(X.reshape(-1, 64), Y)

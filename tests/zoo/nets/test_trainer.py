@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits
 from torch import nn
 
 from boostzoo import ClassWeightedBoost, PlainEnsemble
-from boostzoo.nets import checkpoints, graphs
+from boostzoo.nets import checkpoints, devices, graphs, memory, step
 from boostzoo.nets.augment import augment
 from boostzoo.nets.networks import factory
 
@@ -162,3 +162,56 @@ def test_torchvisions_weights_get_images_as_its_own_preprocessing_gives_them(mon
     model = PlainEnsemble(1, pretrained=name, fine_tune=False).fit(images, range(4))
     prepared = asked[0].transforms(resize_size=224)(torch.tensor(images))
     assert_allclose(model.predict_proba(images), original(prepared).softmax(1).detach(), atol=1e-5)
+
+
+@pytest.mark.parametrize("length", [0, 500, 5000, -10])
+def test_a_network_whose_checkpoint_is_cut_short_starts_again(length, tmp_path):
+    model = PlainEnsemble(1, checkpoints=tmp_path, **QUICK | {"epochs": 1})
+    expected, (path,) = model.fit(X, Y).predict_proba(X), tmp_path.glob("*.pt")
+    path.write_bytes(path.read_bytes()[:length])
+    assert_array_equal(model.fit(X, Y).predict_proba(X), expected)
+    assert checkpoints.Checkpoint(path).load()["losses"] == model.estimators_[0].losses
+
+
+def test_a_batch_too_large_for_the_card_is_passed_in_parts(monkeypatch):
+    sizes = []
+
+    def watched(shape, n_classes):
+        network = factory("mlp")(shape, n_classes)
+        network.register_forward_pre_hook(lambda _, given: sizes.append(len(given[0])))
+        return network
+
+    recipe = QUICK | {"estimator": watched, "validation_fraction": 0}
+    whole = PlainEnsemble(1, **recipe).fit(X, Y)
+    assert set(sizes) == {128}
+    sizes.clear()
+    # A row keeps its 64 inputs and 768 hidden units, at two bytes each on a card.
+    monkeypatch.setattr(memory, "budget", lambda device: 50 * 2 * (64 + 768))
+    parts = PlainEnsemble(1, **recipe).fit(X, Y)
+    assert set(sizes[1:]) == {42, 43}
+    assert_allclose(parts.estimators_[0].losses, whole.estimators_[0].losses, rtol=1e-4)
+    assert_allclose(parts.predict_proba(X), whole.predict_proba(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("first_scale", [2.0**10, 2.0**24])
+def test_a_card_without_bfloat16_trains_in_float16(first_scale, monkeypatch):
+    """At the larger scale the first steps overflow, and are skipped."""
+    recipe = QUICK | {"estimator": "mlp", "batch_size": 8, "learning_rate": 0.02}
+    expected = PlainEnsemble(1, **recipe).fit(X[:200], Y[:200]).estimators_[0].losses
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: False)
+    dtype = devices.training_dtype("cuda")
+    assert dtype == torch.float16
+    monkeypatch.setattr(devices, "training_dtype", lambda device: dtype)
+    monkeypatch.setattr(step, "_FIRST_LOSS_SCALE", first_scale)
+    losses = PlainEnsemble(1, **recipe).fit(X[:200], Y[:200]).estimators_[0].losses
+    assert losses != expected
+    assert np.allclose(losses, expected, atol=0.01) == (first_scale == 2**10)
+    assert losses[-1] < 0.1
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+def test_a_wish_for_deterministic_kernels_is_kept(deterministic, monkeypatch):
+    cudnn = torch.backends.cudnn
+    monkeypatch.setattr(cudnn, "deterministic", deterministic)
+    with devices.cudnn_settings():
+        assert (cudnn.deterministic, cudnn.benchmark) == (deterministic, not deterministic)

@@ -11,14 +11,11 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_classification
 
-from boostzoo import SAMME, AdaBoostMH, MartiBoost, NoiseAwareBoost, SoftmaxBoost
-from boostzoo.base import Problem
-from boostzoo.trees import placement as on_trees
+from boostzoo import SAMME, AdaBoostMH, NoiseAwareBoost, SoftmaxBoost
 from boostzoo.trees.learner import TreeLearner
 
 pytest.importorskip("triton")
 
-DEVICE = "cpu" if "TRITON_INTERPRET" in os.environ else "cuda"
 X, Y = make_classification(
     600, 4, n_informative=4, n_redundant=0, n_classes=3, flip_y=0.2, random_state=0
 )
@@ -63,7 +60,7 @@ grower.descend(numpy.zeros((1, 4), numpy.uint32), 3, codes)
 
 @pytest.mark.gpu
 @pytest.mark.parametrize(("n_classes", "batch"), [(2, 99), (35, 3)])
-def test_trees_are_the_cpus(n_classes, batch, monkeypatch):
+def test_trees_are_the_cpus(n_classes, batch, monkeypatch, card):
     from boostzoo.trees.cuda import grower
 
     random = np.random.default_rng(n_classes)
@@ -78,7 +75,7 @@ def test_trees_are_the_cpus(n_classes, batch, monkeypatch):
     new_rows = np.asfortranarray(random.choice([*range(12), 255], (500, 3)), "u1")
     for method, given in ("fit_classes", (y, weights)), ("fit_signs", (signed,)):
         expected = getattr(TreeLearner(codes, 3, 1), method)(*given, seed=0)
-        there = [torch.tensor(a, device=DEVICE).contiguous() for a in (codes, *given)]
+        there = [torch.tensor(a, device="cuda").contiguous() for a in (codes, *given)]
         tree = getattr(TreeLearner(there[0], 3, 1), method)(*there[1:], seed=0)
         assert_array_equal(tree.predict(there[0]).cpu(), expected.predict(codes))
         assert_array_equal(tree.predict(new_rows), expected.predict(new_rows))
@@ -96,7 +93,7 @@ def test_trees_are_the_cpus(n_classes, batch, monkeypatch):
     ],
     ids=repr,
 )
-def test_boosters_are_the_cpus_and_then_need_no_gpu(model):
+def test_boosters_are_the_cpus_and_then_need_no_gpu(model, card):
     weights = np.random.default_rng(0).random(len(Y))  # leaves no ties, which differ by device
     model.set_params(max_depth=2, random_state=0, device="cpu")
     for _ in model.fit_rounds(X, Y, weights):
@@ -111,7 +108,7 @@ def test_boosters_are_the_cpus_and_then_need_no_gpu(model):
 
 
 @pytest.mark.gpu
-def test_a_seed_breaks_ties_alike_on_every_run():
+def test_a_seed_breaks_ties_alike_on_every_run(card):
     twins = np.tile(X[:, :1], 4)
     fits = [SAMME(2, max_depth=2, device="cuda", random_state=0).fit(twins, Y) for _ in range(2)]
     first, second = (np.concatenate([tree.nodes for tree in fit.estimators_]) for fit in fits)
@@ -119,53 +116,7 @@ def test_a_seed_breaks_ties_alike_on_every_run():
     assert len(set(first[first[:, 1] < 255, 0])) > 1
 
 
-def test_the_tests_above_pass_under_tritons_interpreter():
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-m",
-        "gpu",
-        "-p",
-        "no:cacheprovider",
-        __file__,
-    ]
-    run = subprocess.run(
-        command,
-        env=os.environ | {"TRITON_INTERPRET": "1", "PYTEST_ADDOPTS": ""},
-        capture_output=True,
-        text=True,
-    )
-    assert "8 passed" in run.stdout, run.stdout
-    assert not run.returncode
-
-
 def test_the_kernels_compile_for_an_h100():
-    assert subprocess.check_output([sys.executable, "-c", COMPILE], text=True) == "True\n" * 7
-
-
-def test_devices_are_chosen_by_size_and_mistakes_named(monkeypatch):
-    class Changed(SAMME):
-        pass
-
-    large = Problem(60_000, 784, 10)
-    assert [m.prefers_gpu(large) for m in (SAMME(), Changed(), MartiBoost())] == [
-        True,
-        False,
-        False,
-    ]
-    monkeypatch.setattr(on_trees, "count_gpus", lambda: 1)
-    assert SAMME(1).fit(X, Y).device_ == "cpu"
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    with pytest.raises(ValueError, match="finds no GPU"):
-        SAMME(device="cuda").fit(X, Y)
-    with pytest.raises(ValueError, match="has no GPU code"):
-        MartiBoost(device="cuda").fit(X, Y)
-
-    def overflow(task):
-        raise torch.OutOfMemoryError
-
-    monkeypatch.setattr(on_trees, "to_gpu", overflow)
-    with pytest.raises(MemoryError, match="GPU ran out of memory"):
-        SAMME(device="cuda").fit(X, Y)
+    compiling = os.environ | {"TRITON_INTERPRET": "0"}
+    said = subprocess.check_output([sys.executable, "-c", COMPILE], text=True, env=compiling)
+    assert said == "True\n" * 7

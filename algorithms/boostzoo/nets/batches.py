@@ -9,25 +9,27 @@ import numpy as np
 import torch
 
 from boostzoo.data.images import ImageFiles
+from boostzoo.nets import memory
 from boostzoo.nets.augment import augment
 from boostzoo.nets.recipe import Recipe
+from boostzoo.nets.scaling import IMAGENET
 
 Inputs = np.ndarray | ImageFiles  # an array is standardised already
 Batch = tuple[torch.Tensor, torch.Tensor]
 
-# ImageNet's, by channel. Image files are standardised with them, so they need no first pass.
-MEAN, SCALE = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _VALUES_AT_ONCE = {"cpu": 1 << 20, "cuda": 1 << 25}  # few enough to stay in a CPU's cache
 _BATCHES_AHEAD = 4
 _IMAGES_A_TASK = 8
 _WIDEST = math.log(4 / 3)  # a random crop's ratio of sides
 
 
-class Feed:
-    """Training batches."""
+class Loader:
+    """Training batches. An array moves to the device once, if there is room for it."""
 
     def __init__(self, X: Inputs, recipe: Recipe, device: str, threads: int) -> None:
-        self.X = X if isinstance(X, ImageFiles) else torch.from_numpy(X).to(device)
+        self.X = X if isinstance(X, ImageFiles) else torch.from_numpy(X)
+        if isinstance(self.X, torch.Tensor) and self.X.nbytes <= memory.budget(device):
+            self.X = self.X.to(device)
         self.recipe, self.device, self.threads = recipe, device, threads
 
     def epoch(self, order: np.ndarray, seed: int) -> Generator[Batch, None, None]:
@@ -37,8 +39,7 @@ class Feed:
         if isinstance(self.X, ImageFiles):
             groups = _decoded(self.X, list(order), recipe.crop, seed, self.device, self.threads)
         else:
-            at_once = max(1, _VALUES_AT_ONCE[self.device] // (order.shape[1] * self.X[0].numel()))
-            groups = (self.X.index_select(0, part.flatten()) for part in rows.split(at_once))
+            groups = _gathered(self.X, order, self.device)
         numbers = iter(rows)
         for X in groups:
             if X.ndim == 4:
@@ -55,12 +56,19 @@ def in_order(X: Inputs, device: str, threads: int) -> Iterator[torch.Tensor]:
     return (part.to(device) for part in torch.from_numpy(X).split(size))
 
 
+def _gathered(X: torch.Tensor, order: np.ndarray, device: str) -> Iterator[torch.Tensor]:
+    """Many batches at a time, so that each needs no kernels of its own."""
+    at_once = max(1, _VALUES_AT_ONCE[device] // (order.shape[1] * X[0].numel()))
+    for rows in torch.from_numpy(order).to(X.device).split(at_once):
+        yield X.index_select(0, rows.flatten()).to(device)
+
+
 def _decoded(
     X: ImageFiles, batches: Sequence[np.ndarray], crop: float, seed: int, device: str, threads: int
 ) -> Iterator[torch.Tensor]:
     """Threads decode and crop, a few batches ahead. Bytes become floats only on the device."""
     random = np.random.default_rng(seed)
-    mean, scale = (255 * torch.tensor(v, device=device).view(3, 1, 1) for v in (MEAN, SCALE))
+    mean, scale = (255 * torch.tensor(v, device=device).view(3, 1, 1) for v in IMAGENET)
     coming: deque[tuple[torch.Tensor, list[Future[None]]]] = deque()
 
     def fill(into: np.ndarray, rows: np.ndarray, crops: np.ndarray) -> None:
