@@ -21,11 +21,11 @@ from boostbench.data.facts import shape_of
 from boostbench.data.formats import array_files, cifar, crowds, image_folders, readers
 from boostbench.errors import UserError, unknown
 from boostbench.files import cache_folder, digest
+from boostbench.planning.fingerprint import reading_code
 from boostzoo.runtime.atomic import atomic
 
 _BAD_FILE = ValueError, TypeError, LookupError, OSError, EOFError, UserError
 _BAD_FORMAT = BadZipFile, CalamineError, TarError, UnpicklingError, csv.Error
-_CODE = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.rglob("*.py"))]
 
 
 READERS: dict[str, Callable[..., Any]] = {  # each gives a data set, or its rows and labels
@@ -70,7 +70,7 @@ def _load(name: str, entry: str) -> Dataset:
         return _parse(name, source, [])
     # An edited file replaces its earlier parse, so the cache does not grow with every edit.
     origin = digest(source.model_dump(mode="json", exclude={"stamp"}))
-    version = digest(source.stamp, _CODE, [sha for _, sha in fetched])
+    version = digest(source.stamp, reading_code(), [sha for _, sha in fetched])
     parsed = cache_folder() / "parsed" / f"{origin}-{version}.joblib"
     with suppress(Exception):  # absent or damaged
         return joblib.load(parsed, mmap_mode="r")  # mapped, so that all workers share one copy

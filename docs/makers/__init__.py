@@ -1,0 +1,1 @@
+"""The tables of results, as frames of text, for tables.py."""
