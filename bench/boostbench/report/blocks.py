@@ -27,6 +27,14 @@ class Table:
     def texts(self) -> list[list[str]]:
         return [[f"{value.text} {value.detail}".strip() for value in row] for row in self.rows]
 
+    @property
+    def letters(self) -> int:
+        """About how wide it is, if the headings wrap."""
+        headings = [max(name.split(), key=len, default="") for name in self.header]
+        return sum(
+            max(map(len, column)) + 2 for column in zip(headings, *self.texts(), strict=True)
+        )
+
     def transposed(self, corner: str) -> "Table":
         names, *columns = zip(*self.rows, strict=True)
         rows = [[Value(name), *row] for name, row in zip(self.header[1:], columns, strict=True)]

@@ -37,7 +37,7 @@ RC: Any = {
 GUIDE: dict[str, Any] = {"color": "#777777", "linestyle": ":"}
 DPI = 160
 PANEL_WIDTH = 3.4  # inches, like the sizes below
-_HEIGHT, _LEFT, _RIGHT, _BELOW, _ABOVE, _LINE, _LETTER = 2.6, 0.68, 0.16, 0.52, 0.32, 0.2, 0.072
+_HEIGHT, _LEFT, _RIGHT, _BELOW, _ABOVE, _LINE, _LETTER = 2.6, 0.76, 0.16, 0.52, 0.32, 0.2, 0.072
 _LONGEST_NAME, _LONGEST_TITLE = 22, 42
 _LOG_TICKS = {100: (1,), 20: (1, 3), 5: (1, 2, 5), 0: (1, 1.5, 2, 3, 4, 6, 8)}  # by an axis's span
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from boostbench.report.statistics import effects
-from boostbench.report.statistics.spread import Spread, Tested, interval
+from boostbench.report.statistics.spread import Spread, Tested, interval, side_by_side
 from boostbench.report.statistics.standings import CELL, Standings, by_cell, by_condition, standings
 from boostbench.results.metrics import Metric
 from boostbench.results.study import Study
@@ -34,10 +34,7 @@ class Comparison:
     def __init__(self, study: Study, metric: Metric) -> None:
         self.study, self.metric = study, metric
         keys = study.finals[[*CELL, "booster"]].itertuples(index=False, name=None)
-        losses = metric.loss(study.finals[[metric.column]].to_numpy(float))
-        self._done = {
-            key: (loss, *done) for key, loss, done in zip(keys, losses, study.done, strict=True)
-        }
+        self._done = dict(zip(keys, study.done, strict=True))
 
     @cached_property
     def conditions(self) -> dict[str, Standings]:
@@ -85,33 +82,31 @@ class Comparison:
 
     def _together(self, cells: list[Any], boosters: pd.Index) -> Tested:
         """All boosters and conditions of one seed and fold are tested on the same rows."""
-        each = [[self.tested((*cell, name)) for name in boosters] for cell in cells]
-        return each[0][0]._replace(
-            losses=np.mean([np.hstack([one.losses for one in row]) for row in each], axis=0),
-            effects=np.mean([np.hstack([one.effects for one in row]) for row in each], axis=0),
-        )
+        each = [side_by_side([self.tested((*cell, name)) for name in boosters]) for cell in cells]
+        losses, _, by_row, _ = zip(*each, strict=True)
+        return each[0]._replace(losses=np.mean(losses, axis=0), effects=np.mean(by_row, axis=0))
 
     def tested(self, key: tuple[Any, ...]) -> Tested:
         """One cell's test rows, by its data set, condition, seed, fold and booster."""
-        loss, cell, result = self._done[key]
+        cell, result = self._done[key]
         predictions = self.study.predictions(result)
         if predictions is None:  # an older store, which tells only right from wrong
             wrong = self.study.mistakes(result)
-            losses = np.zeros(len(wrong)) if self.metric is COST else 100.0 * wrong.to_numpy()
-            return Tested(loss, wrong.index.to_numpy(), effects.of_mean(losses)[:, None])
+            losses = 100.0 * wrong.to_numpy()
+            if self.metric is COST:
+                losses[:] = result.curve[COST.column][-1]
+            return effects.averaged(losses, wrong.index.to_numpy())
         if self.metric is COST:
             from boostbench.cell.fit import costs_of  # slow to import, and seldom needed
 
             costs = costs_of(cell, self.study.facts[cell.dataset].classes)
-            by_row = effects.of_mean(costs[predictions.truth, predictions.labels])
-        else:
-            by_row = effects.row_effects(self.metric, predictions)
-        units = predictions.rows if predictions.groups is None else predictions.groups
-        evenness = effects.evenness(self.metric, predictions.truth)
-        return Tested(loss, units, by_row[:, None], evenness)
+            losses = costs[predictions.truth, predictions.labels]
+            return effects.averaged(losses, effects.units_of(predictions))
+        return effects.tested(self.metric, predictions)
 
 
 def worst_loss(metric: Metric) -> float | None:
+    """None where there is no bound, or none that is known."""
     if metric.column.endswith("_pct"):
         return 100
-    return 1 if metric.higher_is_better else None
+    return 1 if metric.name == "auc" else None

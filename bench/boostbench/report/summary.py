@@ -10,6 +10,7 @@ from boostbench.results.study import GROUP, Study
 
 MANY = 12  # data sets; beyond this, curves show their mean
 ALL = "mean of all"
+FEW_ROUNDS = 5  # up to this many, tables show each
 
 
 def summarise(study: Study, column: str) -> pd.DataFrame:
@@ -65,7 +66,7 @@ def _at_last_round(comparison: Comparison) -> pd.DataFrame:
 
 
 def _at_table_rounds(study: Study) -> pd.DataFrame:
-    """Each cell's last round, and the powers of ten before it. Of five rounds or fewer, all."""
+    """Each cell's last round, and the powers of ten before it."""
     curves = study.curves
     rounds, last = curves["round"], curves.groupby(GROUP)["round"].transform("max")
-    return curves[(last <= 5) | (rounds == last) | rounds.isin(10 ** np.arange(1, 10))]
+    return curves[(last <= FEW_ROUNDS) | (rounds == last) | rounds.isin(10 ** np.arange(1, 10))]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from boostbench.console import console, print_table
+from boostbench.report import wording
 from boostbench.report.blocks import Table
 from boostbench.report.comparison import comparisons
 from boostbench.report.sections import answer
@@ -25,7 +26,8 @@ def print_report(study: Study, folder: Path) -> None:
         else:
             tables = score_tables(comparison, order, tested=False)
         for table in tables:
-            _print(table if table.header[0] == "booster" else table.transposed("booster"))
+            by_booster = table if table.header[0] == "booster" else table.transposed("booster")
+            _print(by_booster, wording.devices(study))
     console.print()
     for verdict in answer.verdicts(every):
         _say(verdict.headline, style="bold")
@@ -35,13 +37,12 @@ def print_report(study: Study, folder: Path) -> None:
     console.print(f"\nReport: {folder / 'report.html'}   Runs: `boostbench ui`")
 
 
-def _print(table: Table) -> None:
+def _print(table: Table, devices: dict[str, str]) -> None:
     """Boosters run down the side, and columns that do not fit go on below."""
-    rows = table.texts()
-    spread = ", mean ± standard deviation" if any("±" in "".join(row) for row in rows) else ""
+    rows = [[f"{name} {devices[name]}".strip(), *scores] for name, *scores in table.texts()]
     for columns in _fitting([table.header, *rows]):
         header, *body = ([row[at] for at in columns] for row in [table.header, *rows])
-        print_table(table.caption + spread, header, body, table.left)
+        print_table(table.caption, header, body, table.left)
 
 
 def _fitting(rows: list[list[str]]) -> Iterator[list[int]]:

@@ -4,11 +4,10 @@ import math
 import re
 from collections.abc import Iterable
 
-from boostbench.report.blocks import GAP, Value
-from boostbench.report.statistics.standings import CLEAN, Standings
+from boostbench.report.blocks import GAP
+from boostbench.report.statistics.standings import CLEAN
 from boostbench.results.metrics import Metric
-
-LEVEL = "≈"
+from boostbench.results.study import Study
 
 
 def labels(condition: str | None) -> str:
@@ -31,10 +30,10 @@ def number(value: float, style: str) -> str:
     return GAP if math.isnan(value) else format(value, style)
 
 
-def marked(text: str, booster: str, ranked: Standings, detail: str = "") -> Value:
-    """In bold for the leader, and with a sign for those that a test found level with it."""
-    level = ranked.decided and booster in ranked.level
-    return Value(f"{LEVEL} {text}" if level else text, booster == ranked.leader, detail)
+def devices(study: Study) -> dict[str, str]:
+    """By booster, what to put after its name if it did not run on the CPU alone."""
+    used = study.finals.groupby("booster")["device"].unique().map(sorted)
+    return {name: "" if own == ["cpu"] else f"({', '.join(own)})" for name, own in used.items()}
 
 
 def p_value(p: float) -> str:

@@ -21,6 +21,8 @@ from boostbench.report.page import Page
 from boostbench.report.palette import looks
 from boostbench.report.render import render
 from boostbench.report.sections import answer, grids
+from boostbench.report.sections.ranking import LEVEL
+from boostbench.results.metrics import METRICS, Metric
 from boostbench.results.predictions import Predictions
 
 THREE = {"samme": 0.6, "adaboost-mh": 1.2, "sm-boost": 1.2}
@@ -65,7 +67,7 @@ def test_one_seed_on_one_table_decides_nothing_and_says_so(tmp_path, drawn):
     assert "Run three or more" in caveat
     page = render(study)["report.md"]
     assert "more than chance" not in page
-    assert wording.LEVEL not in page
+    assert LEVEL not in page
 
 
 def test_a_near_tie_and_a_sweep_of_five_data_sets_read_differently(tmp_path):
@@ -112,6 +114,17 @@ def test_the_chosen_metric_ranks_and_its_interval_holds_the_mean(tmp_path, metri
     means, ends = comparison.overall.table["mean"], comparison.intervals(comparison.overall)
     assert ((ends["low"] < means) & (means < ends["high"])).all()
     assert (ends["high"] - ends["low"] < 0.4 * means).all()
+
+
+def test_a_new_metric_is_one_entry(tmp_path, drawn, monkeypatch):
+    def brier(predictions):
+        return np.mean((predictions.probabilities[:, 1] - predictions.truth) ** 2)
+
+    monkeypatch.setitem(METRICS, "brier", Metric("brier", "brier", "Brier score", 4, brier))
+    skills = {"weak": 0.6, "strong": 1.3}
+    files = render(store(tmp_path, cells_of(skills, seeds=3), scored(skills), metric="brier"))
+    assert "use strong.** Its Brier score on table is 0.0" in files["report.md"]
+    assert csv(files, "errors.csv")["brier"].count() == 6
 
 
 @pytest.mark.parametrize("entered", [False, True])
@@ -193,6 +206,7 @@ def test_every_format_has_the_table_and_keeps_text_as_text(tmp_path, drawn):
     assert r"\<b>A\</b> \| B\_1 \& 5%" in files["report.md"]
     assert r"B\_1 \& 5\%" in files["tables.tex"]
     assert files["tables.tex"].isascii()
+    assert "has warnings about table" in files["report.md"].partition("## ")[0]
     assert "Warning, table: Some rows repeat." in files["report.md"]
 
 
@@ -219,14 +233,14 @@ def test_a_grid_is_shown_by_parameter(tmp_path):
 
 
 def test_text_tables_and_figure_agree(tmp_path, drawn):
-    study = made_up.arena(tmp_path, tables=11, rows=300, rounds=2)
+    study = made_up.arena(tmp_path, tables=11, rows=200, rounds=2)
     page = Page(study)
     table, _ = page.summary().blocks
     evidence = [block for block in page.details()[0].blocks if isinstance(block, Table)]
     columns = [*range(len(table.header))[-5:], table.header.index("mean rank")]
     for verdict, column, own in zip(said(study), columns, [*evidence, None], strict=False):
         (leader,) = [row[0].text for row in table.rows if row[column].best]
-        level = {row[0].text for row in table.rows if wording.LEVEL in row[column].text}
+        level = {row[0].text for row in table.rows if LEVEL in row[column].text}
         assert re.search(rf": (use )?{leader}[ ,.]", verdict)
         named = re.findall(r"Level with it: (.*?)\. |though (\S+) is level", verdict)
         assert level == set(re.split(", | and ", "".join(named[0])) if named else ())

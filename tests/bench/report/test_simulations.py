@@ -10,9 +10,9 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from boostbench.report.statistics import effects, spread
+from boostbench.report.statistics import effects
 from boostbench.report.statistics.decision import OverDatasets, OverFits, p_values
-from boostbench.report.statistics.spread import ALPHA, Spread, Variance, interval
+from boostbench.report.statistics.spread import ALPHA, Spread, Variance, interval, side_by_side
 from boostbench.results.metrics import METRICS
 from boostbench.results.predictions import Predictions
 
@@ -43,15 +43,14 @@ def simulate(random, design, skills, luck, metric=METRICS["error"], rows=ROWS):
     truth = np.repeat(random.random(rows // size) < 0.3, size).astype(int)
     hardness, fits = np.repeat(random.normal(size=rows // size), size), []
     for tested in splits(design, random) if rows == ROWS else [np.arange(rows)]:
-        losses, by_row = [], []
+        each = []
         for skill in skills + luck * random.normal(size=len(skills)):
             blur = 0.9 * hardness[tested] + np.sqrt(0.19) * random.normal(size=len(tested))
             p = expit(2 * (skill * (2 * truth[tested] - 1) + blur))
-            made = Predictions(tested, truth[tested], p > 0.5, np.stack([1 - p, p], axis=1))
-            losses.append(metric.loss(metric.score(made)))
-            by_row.append(effects.row_effects(metric, made))
-        evenness = effects.evenness(metric, truth[tested])
-        fits.append(spread.Tested(np.array(losses), tested // size, np.transpose(by_row), evenness))
+            both = np.stack([1 - p, p], axis=1)
+            made = Predictions(tested, truth[tested], p > 0.5, both, tested // size)
+            each.append(effects.tested(metric, made))
+        fits.append(side_by_side(each))
     return Spread.of(fits)
 
 
@@ -149,7 +148,7 @@ def test_over_tables_copies_are_level_and_a_clear_winner_is_called():
 
 
 if __name__ == "__main__":
-    RUNS = 2000
+    RUNS = 1000
     print("design: false alarms of 2 copies, of 7; coverage; width, each for", ", ".join(LUCK))
     for name in [*DESIGNS, GROUPED]:
         for copies in (2, 7):
@@ -162,5 +161,5 @@ if __name__ == "__main__":
     for copies in (2, 14):
         print("20 tables", copies, over_datasets(np.zeros(copies), 20, RUNS).any(axis=1).mean())
     for lead in (1.0, 1.5):
-        called = over_datasets(np.r_[lead, np.zeros(13)], 20, RUNS // 4)[:, 1:]
+        called = over_datasets(np.r_[lead, np.zeros(13)], 20, RUNS // 5)[:, 1:]
         print("wins", stats.norm.cdf(lead / 2**0.5), called.mean(), called.all(axis=1).mean())

@@ -1,5 +1,6 @@
 """The standings and their statistics, against hand counts and other libraries' methods."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -95,8 +96,28 @@ def test_every_metric_has_row_effects_that_match_leaving_the_row_out(metric, cla
     whole = made(classes)
     without = [metric.score(whole.take(whole.rows != row)) for row in whole.rows]
     change = metric.loss(metric.score(whole)) - metric.loss(np.array(without))
-    found = effects.row_effects(metric, whole)
+    found = effects.tested(metric, whole).effects.ravel()
     assert found == pytest.approx(change, abs=0.05 * np.abs(change).max())
+
+
+def test_rows_that_kept_one_probability_have_no_effect_on_auc():
+    sampled = made(3)
+    sampled.probabilities[::2, 0] = np.nan
+    found = effects.tested(METRICS["auc"], sampled).effects
+    assert not found[::2].any()
+    assert found[1::2] == pytest.approx(
+        effects.tested(METRICS["auc"], sampled.whole_rows()).effects
+    )
+
+
+def test_a_metric_with_no_formula_gets_nearly_the_same_variance():
+    whole, log_loss = made(3, rows=2000), METRICS["log-loss"]
+    exact, jackknifed = (
+        spread.Spread.of([effects.tested(metric, whole)])
+        for metric in (log_loss, replace(log_loss, name="new"))
+    )
+    assert jackknifed.of_rows == pytest.approx(exact.of_rows, rel=0.3)
+    assert jackknifed.units == exact.units
 
 
 def fit(wrong, units=None):

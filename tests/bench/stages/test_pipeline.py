@@ -75,7 +75,7 @@ def test_a_cells_error_is_that_of_the_estimator_fitted_by_hand(finished):
     assert rows["rounds_fitted"].tolist() == [1] * 20
     expected = 100 * (1 - model.score(data.X[test], data.y[test]))
     assert rows["test_error_pct"].tolist() == pytest.approx([expected] * 20, abs=1e-4)
-    assert "† stopped early" in finished.said
+    assert "† marks a fit that stopped" in (finished.path / "results/test/report.md").read_text()
 
 
 def test_only_edits_retrain_and_mlflow_can_be_rebuilt(workspace, plugin):

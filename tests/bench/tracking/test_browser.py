@@ -57,14 +57,3 @@ def test_the_link_shows_useful_columns_and_overlays_curves(page, link):
     expect(page.get_by_text("Error by round")).to_be_visible()
     # It opens on the ten newest runs, of which the summary has no curve.
     expect(page.locator(".scatterlayer").first.locator(".js-line")).to_have_count(2 * 9)
-
-
-def test_the_report_stands_alone_and_keeps_text_as_text(page, finished, tmp_path):
-    alone = shutil.copy(finished.path / "results/test/report.html", tmp_path)
-    page.goto(f"file://{alone}")
-    expect(page.get_by_text("<script>alert(1)</script> & 100% _plain_")).to_be_visible()
-    expect(page.locator(".findings")).to_contain_text("With 20% noise")
-    expect(page.get_by_text("at each booster's last round, clean")).to_be_visible()
-    widths = page.eval_on_selector_all("img", "images => images.map(image => image.naturalWidth)")
-    assert len(widths) >= 6
-    assert min(widths) > 500

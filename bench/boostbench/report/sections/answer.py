@@ -16,6 +16,7 @@ from boostbench.results.study import Study
 
 BASELINE = "commonest-class"
 _LITTLE_BETTER = 0.75  # the leader's loss over the baseline's, above which both are given
+_IF_RARE = "If a class is rare, rank by the metric auc or balanced-error."
 
 
 def verdicts(comparisons: list[Comparison]) -> list[Verdict]:
@@ -44,6 +45,8 @@ def caveats(comparison: Comparison) -> list[str]:
             f"Left out of a ranking where they have few results, or no "
             f"{wording.measure(comparison.metric)}: {listed(unranked)}."
         )
+    if warned := [name for name in study.datasets if study.facts[name].warnings]:
+        said.append(f"The report's section on the data has warnings about {some(warned)}.")
     if missing := len(study.missing):
         said.append(
             f"{missing:,} of {missing + len(study.done):,} cells have no result. Rankings use "
@@ -121,7 +124,10 @@ def _scope(ranked: Standings) -> str:
             f"On fewer than {ENOUGH_DATASETS} data sets, one seed cannot tell a booster's merit "
             "from its luck. Run three or more to decide."
         )
-    said = "Tests are over seeds and test rows, at 5%, and allow for the leader having been picked."
+    said = (
+        "Tests are over repeated fits and test rows, at 5%, and allow for the leader having been "
+        "picked. More seeds make them sharper."
+    )
     if count > 1:
         said += f" They speak for these {counted(count, 'data set')}, too few to speak for others."
     return said
@@ -130,8 +136,11 @@ def _scope(ranked: Standings) -> str:
 def _baseline(study: Study, ranked: Standings) -> str:
     """Said where the leader does little better than always predicting the commonest class."""
     metric = ranked.metric
-    if ranked.condition is None or ranked.leader == BASELINE:
+    advice = _IF_RARE if metric.name == "error" else ""
+    if ranked.condition is None:
         return ""
+    if ranked.leader == BASELINE:
+        return advice
     scores = ranked.scores.droplevel("condition")
     own = scores[ranked.leader]
     baseline = scores[BASELINE] if BASELINE in scores else _commonest_class(study, ranked)
@@ -145,13 +154,10 @@ def _baseline(study: Study, ranked: Standings) -> str:
             for name in near
         ]
         return f"It does little or no better than the commonest class on {some(each)}."
-    said = (
-        f"Always predicting the commonest class gives {wording.score(metric, baseline.iloc[0])}, "
-        "so it does little or no better than that."
-    )
-    if metric.name == "error":
-        said += " If a class is rare, rank by the metric auc or balanced-error."
-    return said
+    return (
+        f"It does little or no better than always predicting the commonest class, which gives "
+        f"{wording.score(metric, baseline.iloc[0])}. {advice}"
+    ).strip()
 
 
 def _commonest_class(study: Study, ranked: Standings) -> pd.Series:

@@ -97,7 +97,7 @@ class Curves:
                 log_scale(ax, "y")
             caption = (
                 f"sm-boost's gradient norm, {view.about}, beside the bound on its least value so "
-                "far: the square root of 2 over the round, divided by the least edge so far."
+                "far: √(2 / round), divided by the least edge so far."
             )
             yield sheet.picture(f"gradient-norm{view.suffix}", caption)
 

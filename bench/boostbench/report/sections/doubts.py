@@ -57,12 +57,13 @@ def blocks(study: Study, doubtful: pd.DataFrame | None) -> list[Block]:
 
 def _finding(study: Study) -> list[Table]:
     rows = []
-    scored = study.finals.dropna(subset="doubt_auroc")
+    wrong = [result.details.get("changed_share", result.noise_rate) for _, result in study.done]
+    scored = study.finals.assign(wrong=wrong).dropna(subset="doubt_auroc")
     for condition, part in scored.groupby("condition", sort=False):
         shared = without_gaps(by_cell(part, "doubt_auroc"))
         precision, auroc, rate = (
             mean_over_datasets(by_cell(part, column).reindex_like(shared))
-            for column in ("doubt_precision", "doubt_auroc", "noise")
+            for column in ("doubt_precision", "doubt_auroc", "wrong")
         )
         rows += [
             [
@@ -73,11 +74,11 @@ def _finding(study: Study) -> list[Table]:
             ]
             for name in precision.sort_values(ascending=False).index
         ]
-    header = ["booster", "average precision", "AUROC", "noise rate"]
+    header = ["booster", "average precision", "AUROC", "share wrong"]
     note = (
         "How well a booster's doubt singles out the training labels that are known to be wrong, as "
         "a mean over the cells that all of these boosters have. Higher is better. Guessing gives "
-        "an average precision near the noise rate, and an AUROC of 0.5."
+        "an average precision near the share wrong, and an AUROC of 0.5."
     )
     return [Table("Finding wrong labels", header, rows, note=note, label="doubts")] if rows else []
 
@@ -93,8 +94,9 @@ def _estimates(study: Study) -> list[Table]:
         [Value(dataset, detail=labels(condition)), *(Value(_rate(rate)) for rate in rates)]
         for (dataset, condition), rates in table.iterrows()
     ]
-    caption = "The share of wrong labels that each booster can detect, in %"
-    return [Table(caption, ["data", *table], rows, note="No booster is told the rate.")]
+    caption = "Each booster's estimate of the share of labels that are wrong, in %"
+    note = "No booster is told the rate, and each counts only the wrong labels that it can detect."
+    return [Table(caption, ["data", *table], rows, note=note)]
 
 
 def _rate(estimate: float) -> str:

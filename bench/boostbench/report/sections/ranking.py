@@ -4,9 +4,10 @@ from boostbench.report import wording
 from boostbench.report.blocks import GAP, Table, Value
 from boostbench.report.comparison import Comparison
 from boostbench.report.statistics.standings import Standings
-from boostbench.report.wording import LEVEL, counted, labels, marked, number
+from boostbench.report.wording import counted, labels, number
 from boostbench.results.study import Study
 
+LEVEL = "≈"
 Columns = dict[str, dict[str, Value]]  # by heading, then by booster
 _MEASURES = {  # a column of the standings: its heading, its format and its meaning
     "mean_rank": ("mean rank", ".2f", "Rank 1 is the best."),
@@ -22,16 +23,14 @@ def summary_table(comparison: Comparison) -> Table:
     ranked, metric = comparison.overall, comparison.metric
     shown = shown_measures(ranked)
     columns = _measures(ranked, shown)
+    notes = [_marks([ranked, *comparison.conditions.values()])]
+    notes += [_MEASURES[name][2] for name in shown]
     if len(comparison.study.datasets) == 1:
         columns = _by_condition(comparison, "mean", f".{metric.digits}f") | columns
-        beside = f"Under each condition is the {metric.title}."
+        notes.insert(0, f"Under each condition is the {metric.title}.")
     elif len(comparison.conditions) > 1:
-        columns |= _by_condition(comparison, "mean_rank", ".2f")
-        beside = "Under each condition is the mean rank there."
-    else:
-        beside = ""
-    every = [ranked, *comparison.conditions.values()]
-    notes = [_marks(every), beside, *(_MEASURES[name][2] for name in shown)]
+        ranks = _by_condition(comparison, "mean_rank", ".2f")
+        columns |= {f"rank, {condition}": column for condition, column in ranks.items()}
     if metric.higher_is_better:
         notes.append(f"The loss is 1 - {metric.title}.")
     where = counted(len(ranked.datasets), "data set")
@@ -82,8 +81,8 @@ def interval_note(ranked: Standings) -> str:
     if ranked.fits == 1:
         return "With one seed, an interval is that of the one fitted model, over test rows."
     return (
-        "An interval is that of one score alone. The test compares boosters on the same rows and "
-        "seeds, so overlap does not make two level, nor its absence set them apart."
+        "An interval is of one score alone, and decides nothing: the test compares two boosters "
+        "on the same rows and seeds."
     )
 
 
@@ -106,8 +105,12 @@ def _by_condition(comparison: Comparison, column: str, style: str) -> Columns:
 
 
 def _column(ranked: Standings, column: str, style: str) -> dict[str, Value]:
-    values = ranked.table[column].items()
-    return {name: marked(format(value, style), name, ranked) for name, value in values}
+    """In bold for the leader, and with a sign for those that a test found level with it."""
+    level, values = ranked.level if ranked.decided else [], {}
+    for name, value in ranked.table[column].items():
+        text = f"{LEVEL} {value:{style}}" if name in level else f"{value:{style}}"
+        values[name] = Value(text, best=name == ranked.leader)
+    return values
 
 
 def _marks(every: list[Standings]) -> str:
@@ -129,13 +132,13 @@ def _table(
     notes: list[str],
     label: str = "",
 ) -> Table:
-    devices = study.finals.groupby("booster")["device"].unique().map(sorted)
+    devices = wording.devices(study)
     rows = [
         [
-            Value(name, detail="" if devices[name] == ["cpu"] else f"({', '.join(devices[name])})"),
+            Value(name, detail=devices[name]),
             *(column.get(name, Value(GAP)) for column in columns.values()),
         ]
         for name in [*ranked.table.index, *ranked.unranked]
     ]
-    note = " ".join(filter(None, notes))
+    note = " ".join(notes)
     return Table(caption, ["booster", *columns], rows, note=note, label=label)

@@ -5,15 +5,17 @@ import pandas as pd
 from boostbench.report import wording
 from boostbench.report.blocks import GAP, Table, Value
 from boostbench.report.comparison import Comparison
-from boostbench.report.statistics.standings import Standings, by_cell, without_gaps
+from boostbench.report.statistics.standings import by_cell, without_gaps
 from boostbench.report.summary import MANY
-from boostbench.report.wording import LEVEL, labels, marked
+from boostbench.report.wording import labels
+from boostbench.results.metrics import Metric
 
 _MOST_LISTED = 40  # data sets; past this, tables give their mean
+_BEHIND = "*"
 
 
 def score_tables(comparison: Comparison, order: list[str], tested: bool) -> list[Table]:
-    """A table for each condition, or one in all. `tested` marks who is level on each data set."""
+    """A table for each condition, or one in all. `tested` marks who is behind on each data set."""
     study, metric = comparison.study, comparison.metric
     if study.finals[metric.column].isna().all():
         return []
@@ -21,31 +23,23 @@ def score_tables(comparison: Comparison, order: list[str], tested: bool) -> list
         return [means_table(comparison, order)]
     cells = by_cell(study.finals, metric.column)
     rows: dict[str, dict[str, list[Value]]] = {}
-    any_tested = False
     for dataset, own in cells.groupby("dataset", sort=False):
-        several = own.groupby("condition").size().max() > 1
-        ranked = (
-            comparison.on(dataset) if tested and several and len(study.datasets) <= MANY else {}
-        )
-        any_tested |= any(each.decided for each in ranked.values())
+        ranked = comparison.on(dataset) if tested and len(study.datasets) <= MANY else {}
         for condition, part in own.groupby("condition", sort=False):
-            values = _values(comparison, without_gaps(part), ranked.get(condition))
+            behind = ranked[condition].behind if condition in ranked else []
+            values = _values(without_gaps(part), metric, behind)
             rows.setdefault(condition, {})[dataset] = [values.get(b, Value(GAP)) for b in order]
-    note, title = _note(cells, any_tested), wording.capital(metric.title)
+    title, spread = wording.capital(metric.title), _spread(cells)
     if len(study.datasets) == 1:
         (name,) = study.datasets
-        lines = [[Value(labels(condition)), *row[name]] for condition, row in rows.items()]
-        table = Table(f"{title} on {name}", ["", *order], lines, note=note, label=metric.name)
+        lines = {labels(condition): part[name] for condition, part in rows.items()}
+        table = _table(f"{title} on {name}{spread}", lines, order, metric.name)
         return [table.transposed("booster")]
     return [
-        Table(
-            f"{title}, {labels(condition)}",
-            ["data", *order],
-            [[Value(dataset), *values] for dataset, values in part.items()],
-            note=note,
-            label=f"{metric.name}-{wording.slug(condition)}",
+        _table(
+            f"{title}, {labels(name)}{spread}", part, order, f"{metric.name}-{wording.slug(name)}"
         )
-        for condition, part in rows.items()
+        for name, part in rows.items()
     ]
 
 
@@ -64,27 +58,33 @@ def means_table(comparison: Comparison, order: list[str]) -> Table:
     return Table(caption, ["booster", *means], rows, note=note, label=metric.name)
 
 
-def _values(
-    comparison: Comparison, cells: pd.DataFrame, ranked: Standings | None
-) -> dict[str, Value]:
-    metric, values = comparison.metric, {}
+def _values(cells: pd.DataFrame, metric: Metric, behind: list[str]) -> dict[str, Value]:
     means, deviations = cells.mean().dropna(), cells.std()
     losses = metric.loss(means).round(9)
-    for name, mean in means.items():
-        text = f"{mean:.{metric.digits}f}"
-        detail = f"±{deviations[name]:.{metric.digits}f}" if len(cells) > 1 else ""
-        best = len(means) > 1 and losses[name] == losses.min()
-        values[name] = marked(text, name, ranked, detail) if ranked else Value(text, best, detail)
-    return values
+    best = set(losses.index[losses == losses.min()]) if len(means) > 1 else set()
+    return {
+        name: Value(
+            f"{_BEHIND if name in behind else ''}{mean:.{metric.digits}f}",
+            best=name in best,
+            detail=f"±{deviations[name]:.{metric.digits}f}" if len(cells) > 1 else "",
+        )
+        for name, mean in means.items()
+    }
 
 
-def _note(cells: pd.DataFrame, tested: bool) -> str:
-    said = "At each fit's last round"
-    if cells.groupby(["dataset", "condition"]).size().max() > 1:
-        over = "seeds and folds" if cells.index.get_level_values("fold").any() else "seeds"
-        said = f"Mean ± standard deviation over {over}, at each fit's last round"
-    said += ". The best is in bold"
-    said += f", and {LEVEL} marks those level with it on that data set." if tested else "."
-    if cells.isna().any(axis=None):
-        said += f" {GAP} is no result, or no probabilities to score."
-    return said
+def _spread(cells: pd.DataFrame) -> str:
+    if cells.groupby(["dataset", "condition"]).size().max() == 1:
+        return ""
+    over = "seeds and folds" if cells.index.get_level_values("fold").any() else "seeds"
+    return f": mean ± standard deviation over {over}"
+
+
+def _table(caption: str, lines: dict[str, list[Value]], order: list[str], label: str) -> Table:
+    texts = [value.text for values in lines.values() for value in values]
+    note = "At each fit's last round. The best is in bold."
+    if any(text.startswith(_BEHIND) for text in texts):
+        note += f" {_BEHIND} is behind it by more than chance, on that data set alone."
+    if GAP in texts:
+        note += f" {GAP} is no result, or no probabilities to score."
+    rows = [[Value(name), *values] for name, values in lines.items()]
+    return Table(caption, ["data", *order], rows, note=note, label=label)

@@ -9,28 +9,56 @@ from collections.abc import Callable
 import numpy as np
 from scipy.stats import rankdata
 
+from boostbench.report.statistics.spread import Tested
 from boostbench.results.metrics import Metric
 from boostbench.results.predictions import Predictions
 
+_BY_CLASS = ("balanced-error", "auc")
+_BLOCKS = 100
 
-def row_effects(metric: Metric, predictions: Predictions) -> np.ndarray:
-    return _FORMULAS[metric.name](predictions)
+
+def tested(metric: Metric, predictions: Predictions) -> Tested:
+    """One fit, by any metric. One that has no formula here is jackknifed."""
+    loss, units = metric.loss(metric.score(predictions)), units_of(predictions)
+    if metric.name not in _FORMULAS:
+        return _jackknifed(metric, predictions, loss)
+    effects = _FORMULAS[metric.name](predictions)
+    worth = _evenness(predictions.truth) if metric.name in _BY_CLASS else 1.0
+    return Tested(np.array([loss]), units, effects[:, None], worth)
 
 
-def evenness(metric: Metric, truth: np.ndarray) -> float:
+def averaged(losses: np.ndarray, units: np.ndarray) -> Tested:
+    """One fit, whose loss is the mean of its rows' `losses`."""
+    return Tested(losses.mean(keepdims=True), units, _of_mean(losses)[:, None])
+
+
+def units_of(predictions: Predictions) -> np.ndarray:
+    return predictions.rows if predictions.groups is None else predictions.groups
+
+
+def _jackknifed(metric: Metric, predictions: Predictions, loss: float) -> Tested:
+    """Blocks stand in for the units. A row is in the same block in every fit."""
+    units = units_of(predictions)
+    block_of = units % _BLOCKS
+    blocks, sizes = np.unique(block_of, return_counts=True)
+    without = np.array([metric.score(predictions.take(block_of != block)) for block in blocks])
+    effects = np.nan_to_num(loss - metric.loss(without)) * (1 - sizes / len(units))
+    worth = len(np.unique(units)) / len(blocks)
+    return Tested(np.array([loss]), blocks, (effects - effects.mean())[:, None], worth)
+
+
+def _evenness(truth: np.ndarray) -> float:
     """What a row is worth, on average, to a metric that weighs all classes alike."""
-    if metric.name not in ("balanced-error", "auc"):
-        return 1.0
     counts = np.unique(truth, return_counts=True)[1]
     return len(counts) ** 2 / (1 / counts).sum() / len(truth)
 
 
-def of_mean(losses: np.ndarray) -> np.ndarray:
+def _of_mean(losses: np.ndarray) -> np.ndarray:
     return (losses - losses.mean()) / len(losses)
 
 
 def _error(predictions: Predictions) -> np.ndarray:
-    return of_mean(100.0 * (predictions.labels != predictions.truth))
+    return _of_mean(100.0 * (predictions.labels != predictions.truth))
 
 
 def _balanced_error(predictions: Predictions) -> np.ndarray:
@@ -43,17 +71,19 @@ def _balanced_error(predictions: Predictions) -> np.ndarray:
 def _log_loss(predictions: Predictions) -> np.ndarray:
     p = _probabilities(predictions)
     of_truth = p[np.arange(len(p)), predictions.truth].astype(float)
-    return of_mean(-np.log(of_truth.clip(np.finfo(float).eps)))
+    return _of_mean(-np.log(of_truth.clip(np.finfo(float).eps)))
 
 
 def _auc(predictions: Predictions) -> np.ndarray:
-    p, truth = _probabilities(predictions), predictions.truth
+    whole = predictions.whole_rows()  # the others have no say in it
+    counted = np.isin(predictions.rows, whole.rows)
+    p, truth, effects = _probabilities(whole), whole.truth, np.zeros(len(counted))
     if p.shape[1] == 2:
-        return _misordered(p[:, 1].astype(float) - p[:, 0], truth == 1)
+        effects[counted] = _misordered(p[:, 1].astype(float) - p[:, 0], truth == 1)
+        return effects
     classes = np.unique(truth)
-    effects = np.zeros(len(truth))
     for label in classes:
-        effects += _misordered(p[:, label], truth == label) / len(classes)
+        effects[counted] += _misordered(p[:, label], truth == label) / len(classes)
     return effects
 
 
@@ -62,7 +92,7 @@ def _misordered(scores: np.ndarray, positive: np.ndarray) -> np.ndarray:
     ranks, effects = rankdata(scores), np.empty(len(scores))
     for side, sign in ((positive, -1), (~positive, 1)):
         others_below = (ranks[side] - rankdata(scores[side])) / (~side).sum()
-        effects[side] = of_mean(sign * others_below)
+        effects[side] = _of_mean(sign * others_below)
     return effects
 
 

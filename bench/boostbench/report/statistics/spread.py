@@ -5,7 +5,7 @@ that tested it. So a row counts once, whether the fits share all their test rows
 The fits' share is what their losses differ by beyond what their different rows explain.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -23,7 +23,13 @@ class Tested(NamedTuple):
     losses: np.ndarray  # by booster
     units: np.ndarray  # by row: its number in the data, or that of its group
     effects: np.ndarray  # by row and booster: what the row adds to the loss; they sum to zero
-    evenness: float = 1.0  # below 1 where a rare class's rows count for more than the others
+    worth: float = 1.0  # of a unit, in rows of equal weight; a rare class makes it less than 1
+
+
+def side_by_side(boosters: Sequence[Tested]) -> Tested:
+    """Several boosters' fits on the same rows, as one."""
+    losses, _, effects, _ = zip(*boosters, strict=True)
+    return boosters[0]._replace(losses=np.hstack(losses), effects=np.hstack(effects))
 
 
 class Variance(NamedTuple):
@@ -55,7 +61,7 @@ class Spread:
 
     @classmethod
     def of(cls, fits: Iterable[Tested]) -> Self:
-        losses, evenness = [], []
+        losses, worth = [], []
         seen, summed, squared = np.zeros(0, bool), np.zeros((0, 1)), np.zeros(1)
         for fit in fits:
             size = max(len(seen), fit.units.max(initial=0) + 1)
@@ -65,8 +71,8 @@ class Spread:
             summed = np.pad(summed, [(0, size - len(summed)), (0, 0)]) + by_unit
             squared = squared + by_unit.T @ by_unit
             losses.append(fit.losses)
-            evenness.append(fit.evenness)
-        count, units = len(losses), float(seen.sum() * np.mean(evenness))
+            worth.append(fit.worth)
+        count, units = len(losses), float(seen.sum() * np.mean(worth))
         of_rows = summed.T @ summed / count**2
         explained = (squared / count - of_rows) / max(count - 1, 1)
         unbiased = units / max(units - 1, 1)
