@@ -18,7 +18,14 @@ _USUAL_SIZE = 224
 _CENTRE = 0.875  # of a photograph's short side, as is usual; thumbnails are kept whole
 _THUMBNAIL = 128
 _RECORD = np.dtype(
-    [("file", "<i4"), ("start", "<i8"), ("length", "<i8"), ("side", "<i4"), ("hash", "<u8")]
+    [
+        ("file", "<i4"),
+        ("start", "<i8"),
+        ("length", "<i8"),
+        ("side", "<i4"),  # the short one
+        ("brightest", "<u2"),  # of an image of 16 bits, and otherwise 0
+        ("hash", "<u8"),  # of its bytes
+    ]
 )
 
 
@@ -36,8 +43,9 @@ class ImageFiles:
     """Stands for an array of (rows, 3, size, size) bytes. Make one with `ImageFiles.scan`."""
 
     files: np.ndarray  # paths, as bytes
-    records: np.ndarray  # for each image: where it is, its short side, and a hash of its bytes
+    records: np.ndarray  # one for each image
     size: int
+    bits: int | None = None  # how many of them images of 16 bits use, if there are such
 
     ndim = 4
     dtype = np.dtype(np.uint8)
@@ -61,12 +69,14 @@ class ImageFiles:
                 fault = "is damaged, or is not an image" if content else "is empty"
                 raise ValueError(f"{Path(path, name)} {fault}. Replace it or remove it.")
             hashed = int.from_bytes(hashlib.sha256(content).digest()[:8])
-            records[row] = which[row], start, len(content), min(image.shape[:2]), hashed
+            side, brightest = min(image.shape[:2]), image.max() if image.dtype == np.uint16 else 0
+            records[row] = which[row], start, len(content), side, brightest, hashed
 
         with ThreadPoolExecutor(joblib.cpu_count()) as pool:
             for start, stop in pairwise([*range(0, len(parts), 1000), len(parts)]):
                 list(pool.map(check, range(start, stop)))
-        return cls(files, records, size or min(_USUAL_SIZE, int(np.median(records["side"]))))
+        size = size or min(_USUAL_SIZE, int(np.median(records["side"])))
+        return cls(files, records, size, bits_in_use(records))
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -107,7 +117,16 @@ class ImageFiles:
         left, top = round(x * (width - w)), round(y * (height - h))
         how = cv2.INTER_AREA if min(w, h) > 1.5 * self.size else cv2.INTER_LINEAR
         cut = image[top : top + h, left : left + w]
-        return cv2.resize(cut, (self.size, self.size), interpolation=how)
+        image = cv2.resize(cut, (self.size, self.size), interpolation=how)
+        if image.dtype == np.uint16:
+            return np.minimum(image >> ((self.bits or 16) - 8), 255).astype(np.uint8)
+        return image
+
+
+def bits_in_use(records: np.ndarray) -> int | None:
+    """Scanners save 8 to 14 bits in files of 16. One scale for all keeps dark images darker."""
+    brightest = int(records["brightest"].max())
+    return max(8, brightest.bit_length()) if brightest else None
 
 
 def _read(path: str, start: int, length: int) -> bytes:
@@ -121,5 +140,8 @@ def _decode(content: bytes, shrink: int) -> np.ndarray | None:
     import cv2
 
     reduced = getattr(cv2, f"IMREAD_REDUCED_GRAYSCALE_{shrink}") if shrink > 1 else 0
-    flags = cv2.IMREAD_COLOR_RGB | reduced
-    return cv2.imdecode(np.frombuffer(content, np.uint8), flags) if content else None
+    flags, encoded = cv2.IMREAD_COLOR_RGB | reduced, np.frombuffer(content, np.uint8)
+    image = cv2.imdecode(encoded, flags | cv2.IMREAD_ANYDEPTH) if content else None
+    if image is not None and image.dtype not in (np.uint8, np.uint16):
+        return cv2.imdecode(encoded, flags)
+    return image

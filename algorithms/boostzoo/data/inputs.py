@@ -18,6 +18,7 @@ _DTYPES = [np.float64, np.float32, np.uint8]
 def read_training_rows(booster: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
     """Rows of numbers, and labels. The booster gets `columns_`, `image_shape_` and their like."""
     y, booster.columns_ = check_labels(y), None
+    booster.image_bits_ = X.bits if isinstance(X, ImageFiles) else None
     if isinstance(X, ImageFiles) and booster.streams:
         check_consistent_length(X.records, y := column_or_1d(y))
         booster.image_shape_, booster.n_features_in_ = X.shape[1:], math.prod(X.shape[1:])
@@ -35,6 +36,8 @@ def read_new_rows(booster: Any, X: Any) -> Any:
     """Rows in the form that the training rows had."""
     if not booster.columns_ and _is_ready(booster, X):
         return X
+    if isinstance(X, ImageFiles):  # models from before `image_bits_` used all 16
+        X = replace(X, bits=getattr(booster, "image_bits_", 16) or X.bits)
     if isinstance(X, ImageFiles) and booster.streams:
         return replace(X, size=(booster.image_shape_ or X.shape)[-1])
     if isinstance(X, Table):

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 from boostzoo import SAMME, ClassWeightedBoost, ImageFiles, PlainEnsemble
+from boostzoo.data.inputs import read_new_rows
 
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
 
@@ -39,6 +40,19 @@ def test_odd_files_load_as_rgb_and_an_empty_one_is_named(tmp_path):
         (bad := tmp_path / "e.JPEG").write_bytes(content)
         with pytest.raises(ValueError, match=re.escape(f"{bad} {fault}")):
             ImageFiles.scan(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("bits", [8, 12, 16])
+def test_images_of_16_bits_keep_their_contrast_on_one_scale(bits, tmp_path):
+    shades = np.arange(20, dtype=np.uint16) * 13
+    for shade in shades:
+        Image.fromarray(np.full((4, 4), shade << (bits - 8))).save(tmp_path / f"{shade:03}.png")
+    paths = sorted(tmp_path.iterdir())
+    files = ImageFiles.scan(paths)
+    assert np.asarray(files)[:, 0, 0, 0].tolist() == shades.tolist()
+    # Dark images that come alone are still dark to a model.
+    model = SAMME(1).fit(files, shades > 99)
+    assert np.asarray(read_new_rows(model, ImageFiles.scan(paths[:3])))[2].max() == shades[2]
 
 
 @pytest.mark.parametrize("scale", [1, 5])

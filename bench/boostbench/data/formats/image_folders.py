@@ -39,7 +39,7 @@ def files(place: Path) -> Iterator[Path]:
 
 def read(where: list[Path], size: int | None = None, halve_test: bool = False) -> Dataset:
     """With `halve_test`, networks measure their errors on half of the test images."""
-    from boostzoo.data.images import ImageFiles
+    from boostzoo.data.images import ImageFiles, bits_in_use
 
     train, test = ([*map(_labelled, where), []])[:2]
     classes = np.unique([label for _, label in test], return_inverse=True)[1]
@@ -48,8 +48,11 @@ def read(where: list[Path], size: int | None = None, halve_test: bool = False) -
         given = Splitter(np.arange(len(test)), classes).folds(2, seed=0) == 0
     images, labels = zip(*train, *(test[i] for i in np.argsort(~given, kind="stable")), strict=True)
     X, n_held_out = ImageFiles.scan(images, size), int(given.sum())
+    X = replace(X, bits=bits_in_use(X.records[: len(train)]) or X.bits)
     data = Dataset.of(X, labels, len(train) + n_held_out, n_held_out=n_held_out)
     notes = [f"Images are read as RGB, {X.size} pixels a side."]
+    if X.bits:
+        notes.append(f"Images of 16 bits are scaled from the {X.bits} that they use.")
     if test:
         notes.append(
             f"Training images come from {where[0].name}, test images from {where[1].name}."
