@@ -15,18 +15,32 @@ from boostbench.files import digest, workspace
 
 def resolve(entries: list[Own]) -> dict[str, Source]:
     sources: dict[str, Source] = {}
-    for own in entries:
+    paths = [_located(own.path).resolve() for own in entries]
+    unnamed = {path for path, own in zip(paths, entries, strict=True) if not own.name}
+    for own, path in zip(entries, paths, strict=True):
         try:
-            found = _sources(own)
+            found = _sources(own, _default_name(path, unnamed - {path}))
         except ValueError as error:
             raise UserError(error) from None
         for name, source in found.items():
             if sources.setdefault(name, source) != source:
-                raise UserError(f"Two data sets are called {name}. Give one of them a name.")
+                raise UserError(
+                    f"Two data sets are called {name}. Rename one of the files or, in params.yaml, "
+                    "give one of the entries a `name`."
+                )
     return sources
 
 
-def _sources(own: Own) -> dict[str, Source]:
+def _default_name(path: Path, others: set[Path]) -> str:
+    """A file's name, with as many of its folders as it takes to tell it from the others."""
+    parts, depth = path.parts, 1
+    while any(other.parts[-depth:] == parts[-depth:] for other in others):
+        depth += 1
+    # Names go into file names, tables and spreadsheets, so they keep only harmless characters.
+    return re.sub(r"[^\w.-]+", "-", "-".join(parts[-depth:])).lstrip("_.-") or "data"
+
+
+def _sources(own: Own, default_name: str) -> dict[str, Source]:
     options = own.model_dump(include=set(Reading.model_fields), exclude_defaults=True)
     if own.path.startswith("openml"):
         from boostbench.data import open_ml
@@ -46,9 +60,8 @@ def _sources(own: Own) -> dict[str, Source]:
         if given := [*options, *own.model_dump(include={"name", "test"}, exclude_none=True)]:
             raise UserError(f"{own.path} is in the catalogue, so it takes no {given[0]}.")
         return dict.fromkeys(names, entry)
-    # Names go into file names, tables and spreadsheets, so they keep only harmless characters.
-    name = own.name or re.sub(r"[^\w.-]+", "-", path.resolve().name).lstrip("_.-") or "data"
-    return {name: _local(Source(about="", credit="", reader="file"), own, options)}
+    source = _local(Source(about="", credit="", reader="file"), own, options)
+    return {own.name or default_name: source}
 
 
 def _located(path: str) -> Path:

@@ -232,6 +232,17 @@ def test_what_would_swell_in_memory_is_refused_unread(monkeypatch):
         read("packed.npz")
 
 
+def test_files_of_one_name_are_told_apart_by_their_folders():
+    for folder in "2023/north", "2024/north", "south":
+        Path(folder).mkdir(parents=True)
+        saved(CLEAN, name=f"{folder}/rows.csv")
+    paths = "2023/north/rows.csv", "2024/north/rows.csv", "south/rows.csv", saved(CLEAN)
+    names = "2023-north-rows.csv", "2024-north-rows.csv", "south-rows.csv", "table.csv"
+    assert tuple(resolve([Own(path=path, target="kind") for path in paths])) == names
+    with pytest.raises(UserError, match=r"in params\.yaml, give one of the entries a `name`"):
+        resolve([Own(path="table.csv", target=target) for target in ("kind", "town")])
+
+
 def test_editing_a_file_retrains_just_its_cells_and_dvc_compares(workspace):
     (workspace.path / "mine.csv").write_text(CLEAN)
     datasets = ["iris", {"path": "mine.csv", "target": "kind"}]
