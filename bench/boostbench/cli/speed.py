@@ -5,7 +5,7 @@ from importlib import import_module
 
 from boostbench.errors import UserError
 
-_SPEED = ["samme", "boosters", "scaling", "startup", "networks", "gpu"]
+_SPEED = ["samme", "boosters", "scaling", "startup", "reading", "networks", "gpu"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(args: Namespace) -> None:
-    from boostbench.speed import boosters, samme, startup
+    from boostbench.speed import boosters, reading, samme, startup
     from boostzoo.runtime.hardware import count_gpus
 
     if min(args.seeds, 1 if args.rounds is None else args.rounds) < 1:
@@ -35,6 +35,7 @@ def main(args: Namespace) -> None:
         "boosters": lambda: boosters.benchmark(args.data, args.rounds),
         "scaling": boosters.scaling,
         "startup": startup.benchmark,
+        "reading": reading.benchmark,
         "networks": lambda: import_module("boostbench.speed.networks").benchmark(),
         "gpu": boosters.gpu,
     }

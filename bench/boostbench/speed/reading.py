@@ -1,0 +1,80 @@
+"""Reading a CSV file, beside `pandas.read_csv`."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+from boostbench.console import print_table
+from boostbench.data import own_files
+
+_SHAPES = (100, 20_000), (1_000_000, 50)
+_REPEATS = 3
+
+
+def benchmark() -> None:
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        for n_rows, n_columns in _SHAPES:
+            for content, kinds in _CONTENTS.items():
+                _write_table(path, n_rows, n_columns, kinds)
+                theirs = _seconds(partial(pd.read_csv, path))
+                ours = _seconds(partial(own_files.read, [path], target="y"))
+                figures = f"{theirs:.2f}", f"{ours:.2f}", f"{ours / theirs:.1f}"
+                rows.append([f"{n_rows:,} × {n_columns:,}", content, *figures])
+    title = f"Processor seconds to read a CSV file, the least of {_REPEATS} tries"
+    print_table(title, ["rows × columns", "of", "pandas", "ours", "ratio"], rows, left=2)
+
+
+def _fractions(random: np.random.Generator, n: int) -> Any:
+    return random.normal(size=n).round(4)
+
+
+def _with_gaps(random: np.random.Generator, n: int) -> Any:
+    return pa.array(_fractions(random, n), mask=random.random(n) < 0.1)
+
+
+def _counts(random: np.random.Generator, n: int) -> Any:
+    return random.poisson(20, n)
+
+
+def _words(random: np.random.Generator, n: int) -> Any:
+    return pa.array(["north", "south", "east", "west"]).take(random.integers(4, size=n))
+
+
+def _days(random: np.random.Generator, n: int) -> Any:
+    return np.datetime64("2020-01-01") + random.integers(2000, size=n)
+
+
+_CONTENTS: dict[str, list[Any]] = {
+    "numbers": [_fractions],
+    "numbers, gaps, words and dates": [
+        *[_fractions, _with_gaps, _counts] * 5,
+        *[_words] * 4,
+        _days,
+    ],
+}
+
+
+def _write_table(path: Path, n_rows: int, n_columns: int, kinds: list[Any]) -> None:
+    random = np.random.default_rng(0)
+    columns = {f"x{n}": kinds[n % len(kinds)](random, n_rows) for n in range(n_columns - 1)}
+    table = pa.table(columns | {"y": _words(random, n_rows)})
+    csv.write_csv(table, path, csv.WriteOptions(quoting_style="none"))
+
+
+def _seconds(read: Callable[[], Any]) -> float:
+    def once() -> float:
+        started = time.process_time()
+        read()
+        return time.process_time() - started
+
+    return min(once() for _ in range(_REPEATS))
