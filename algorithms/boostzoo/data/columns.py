@@ -2,7 +2,10 @@
 
 import warnings
 from dataclasses import dataclass, fields
+from datetime import date, time, timedelta
+from decimal import Decimal
 from functools import cached_property
+from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
@@ -14,11 +17,10 @@ from boostzoo.data.values.categories import Categories
 from boostzoo.data.values.times import DateStyle
 
 Kind = Literal["number", "date", "time", "category"]
-# What pandas calls a column of objects, where they are no categories.
-_OBJECT_KINDS: dict[str, Kind] = {
-    **dict.fromkeys(["integer", "floating", "mixed-integer-float", "decimal", "boolean"], "number"),
-    **dict.fromkeys(["date", "datetime", "datetime64"], "date"),
-    **dict.fromkeys(["time", "timedelta", "timedelta64"], "time"),
+_ORDERED_TYPES: dict[Kind, tuple[type, ...]] = {
+    "time": (time, timedelta, np.timedelta64),
+    "date": (date, np.datetime64),
+    "number": (Real, Decimal, np.bool_),
 }
 
 
@@ -33,6 +35,7 @@ class Column:
     gaps: tuple[str, ...] = ()
     decimal: str | None = "."  # None where the training rows did not show it
     unit: str = ""
+    thousands_by_points: bool = False  # whole numbers such as 1.250, which pandas takes for 1.25
     dates: DateStyle = DateStyle()  # noqa: RUF009
 
     def read(self, values: pd.Series | pa.Array) -> tuple[np.ndarray, np.ndarray]:
@@ -40,7 +43,7 @@ class Column:
         if self.kind == "category":
             return self._read_categories(values)
         if self.kind == "number" and isinstance(values, pd.Series) and _is_numeric(values.dtype):
-            return self.without_gap_codes(values.to_numpy(float)), np.empty(0, int)
+            return self._read_numbers(values.to_numpy(float)), np.empty(0, int)
         values = cells.to_cells(values, self.decimal or ".")
         if pa.types.is_temporal(values.type):
             return times.typed_seconds(values), np.empty(0, int)
@@ -63,6 +66,10 @@ class Column:
             return values
         return np.where(np.isin(values, self._gap_codes), np.nan, values)
 
+    @property
+    def takes_numbers_as_they_are(self) -> bool:
+        return self.kind == "number" and not self.thousands_by_points and not len(self._gap_codes)
+
     @cached_property
     def _gap_codes(self) -> np.ndarray:
         return numbers.numbers_among(self.gaps if self.kind == "number" else (), self.decimal)
@@ -70,6 +77,14 @@ class Column:
     @cached_property
     def _lookup(self) -> Categories:
         return Categories(self.categories)
+
+    def _read_numbers(self, values: np.ndarray) -> np.ndarray:
+        if self.thousands_by_points and (values % 1 > 0).any():
+            raise ValueError(
+                f"Column {self.name!r} has fractions, but its points marked thousands in training. "
+                "Read its file with thousands='.', or with dtype=str."
+            )
+        return self.without_gap_codes(values)
 
     def _read_categories(self, values: pd.Series | pa.Array) -> tuple[np.ndarray, np.ndarray]:
         positions, found = cells.distinct_values(values)
@@ -131,7 +146,7 @@ class Columns:
 
     @cached_property
     def _all_plain(self) -> bool:
-        return all(c.kind == "number" and not len(c._gap_codes) for c in self.features)
+        return all(column.takes_numbers_as_they_are for column in self.features)
 
     def _features_of(self, frame: pd.DataFrame) -> pd.DataFrame:
         given = frame.columns.tolist()
@@ -169,6 +184,11 @@ def _describe(name: str, values: pd.Series) -> Column:
         raise ValueError(f"Column {name!r} holds complex numbers.")
     if values.dtype.kind in "biuf":
         return Column(name)
-    if kind := _OBJECT_KINDS.get(pd.api.types.infer_dtype(values.dropna())):
-        return Column(name, kind)
+    if values.dtype.kind in "Mm":
+        return Column(name, "date" if values.dtype.kind == "M" else "time")
+    if not isinstance(values.dtype, pd.CategoricalDtype | pd.StringDtype):
+        found = cells.types_of(values)
+        for kind, types in _ORDERED_TYPES.items():
+            if found and all(issubclass(each, types) for each in found):
+                return Column(name, kind)
     return Column(name, "category", tuple(pd.Categorical(values).categories))

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -21,7 +22,7 @@ class Categories:
         """The position of `value`, or of the one category that it is another spelling of."""
         if (position := self._exact.get(value)) is not None:
             return position
-        if isinstance(value, Real) and (equal := self._by_number.get(float(value))):
+        if isinstance(value, Real) and (equal := self._by_number.get(_as_number(value))):
             if len(equal) > 1:
                 raise ValueError(
                     f"{value} could be any of the categories {[self._known[n] for n in equal]}. "
@@ -35,20 +36,28 @@ class Categories:
 
     @cached_property
     def _by_spelling(self) -> dict[str, list[int]]:
-        positions = defaultdict(list)
-        for position, value in enumerate(self._known):
-            positions[_loosely(value)].append(position)
-        return positions
+        return self._grouped_by(_loosely)
 
     @cached_property
-    def _by_number(self) -> dict[float, list[int]]:
+    def _by_number(self) -> dict[Decimal | None, list[int]]:
+        positions = self._grouped_by(_as_number)
+        positions.pop(None, None)
+        return positions
+
+    def _grouped_by(self, key: Callable[[Any], Any]) -> dict[Any, list[int]]:
         positions = defaultdict(list)
         for position, value in enumerate(self._known):
-            try:
-                positions[float(value)].append(position)
-            except (TypeError, ValueError):
-                continue
+            positions[key(value)].append(position)
         return positions
+
+
+def _as_number(value: Any) -> Decimal | None:
+    """Exact, since codes can be too long for a float."""
+    try:
+        number = Decimal(str(value).replace(",", "."))
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
 
 
 def _loosely(value: Any) -> str:

@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
@@ -20,6 +22,7 @@ GAPS = (
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\xad"))
 _PLAIN_LETTERS = _FULL_WIDTH | _UNSEEN
+_FIRST_TRY = 1000
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
@@ -37,13 +40,14 @@ def spelled(value: Any, decimal: str = ".") -> str:
     return tidied(value.decode() if isinstance(value, bytes) else str(value))
 
 
-def to_cells(values: Any, decimal: str = ".") -> pa.Array:
+def types_of(values: pd.Series) -> set[type]:
+    return set(map(type, values.dropna().to_numpy(object)))
+
+
+def to_cells(values: pd.Series | pa.Array | pa.ChunkedArray, decimal: str = ".") -> pa.Array:
     """Values of one type keep it. A mixture becomes text."""
-    if not isinstance(values, pa.Array | pa.ChunkedArray):
-        try:
-            values = pa.array(values, from_pandas=True)
-        except (pa.ArrowException, TypeError, OverflowError):
-            values = pa.array([None if pd.isna(v) else spelled(v, decimal) for v in values])
+    if isinstance(values, pd.Series):
+        values = _from_series(values, decimal)
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
     if pa.types.is_dictionary(values.type):
@@ -52,6 +56,15 @@ def to_cells(values: Any, decimal: str = ".") -> pa.Array:
         return values.cast(pa.string()).cast(pa.float64())
     is_written = values.type in (pa.large_string(), pa.string_view(), pa.binary(), pa.null())
     return values.cast(pa.string()) if is_written else values
+
+
+def _from_series(values: pd.Series, decimal: str) -> pa.Array | pa.ChunkedArray:
+    # Arrow would take a number among dates for a date, and cut the time off one among days.
+    found = types_of(values) if values.dtype == object else set()
+    if len(found) <= 1 or found <= {int, float} or found <= {datetime, pd.Timestamp}:
+        with suppress(pa.ArrowException, OverflowError):
+            return pa.array(values, from_pandas=True)
+    return pa.array([None if pd.isna(value) else spelled(value, decimal) for value in values])
 
 
 def is_text(cells: pa.Array) -> bool:
@@ -106,8 +119,20 @@ def unread(texts: pa.Array, values: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.isnan(values) & flags(texts.is_valid()))
 
 
+def try_cast(texts: pa.Array, to: pa.DataType) -> pa.Array | None:
+    """The quick way to read a column, if Arrow can read every cell."""
+    try:
+        if len(texts) > _FIRST_TRY:  # Arrow is slow to refuse many cells
+            texts[:_FIRST_TRY].cast(to)
+        return texts.cast(to)
+    except pa.ArrowInvalid:
+        return None
+
+
 def floats(cells: pa.Array) -> np.ndarray:
-    return pc.cast(cells, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    if not pa.types.is_float64(cells.type):
+        cells = cells.cast(pa.float64(), safe=False)
+    return cells.to_numpy(zero_copy_only=False)
 
 
 def flags(cells: pa.Array) -> np.ndarray:

@@ -7,7 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from boostzoo.data.values.cells import any_match, distinct, floats, spread, tidied, tidied_cells
+from boostzoo.data.values.cells import (
+    any_match,
+    distinct,
+    floats,
+    spread,
+    tidied,
+    tidied_cells,
+    try_cast,
+)
 
 OTHER_MARK = {".": ",", ",": "."}
 _CODES = "AUD|BRL|CAD|CHF|CNY|CZK|DKK|EUR|GBP|HKD|HUF|INR|JPY|MXN|NOK|NZD|PLN|SEK|SGD|USD|ZAR"
@@ -36,15 +44,11 @@ def parse_numbers(texts: pa.Array, decimal: str | None, unit: str = "") -> np.nd
 def plain_numbers(texts: pa.Array, decimal: str) -> np.ndarray | None:
     """The quick way, if every cell is a number with nothing but a sign and its decimal mark."""
     if decimal == ",":
-        if _may_hold(texts, "."):
+        if may_hold(texts, "."):
             return None
         texts = pc.replace_substring(texts, ",", ".")
-    try:
-        if len(texts) > 1000:  # Arrow is slow to refuse many cells
-            floats(texts[:1000])
-        return floats(texts)
-    except pa.ArrowInvalid:
-        return None
+    numbers = try_cast(texts, pa.float64())
+    return None if numbers is None else floats(numbers)
 
 
 def _decorated_numbers(texts: pa.Array, decimal: str, unit: str) -> np.ndarray:
@@ -85,7 +89,7 @@ def shown_mark(texts: pa.Array) -> str | None:
 
 
 def has_marks(texts: pa.Array) -> bool:
-    return _may_hold(texts, ".") or _may_hold(texts, ",")
+    return may_hold(texts, ".") or may_hold(texts, ",")
 
 
 @cache
@@ -101,7 +105,7 @@ def _shows(decimal: str) -> re.Pattern[str]:
     return re.compile("|".join(signs))
 
 
-def _may_hold(texts: pa.Array, mark: str) -> bool:
+def may_hold(texts: pa.Array, mark: str) -> bool:
     """A search of all the cells' bytes at once."""
     content = texts.buffers()[2]
     return content is not None and mark.encode() in content.to_pybytes()

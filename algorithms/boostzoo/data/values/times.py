@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from boostzoo.data.values.cells import distinct, flags, floats, spread, tidied_cells
+from boostzoo.data.values.cells import distinct, flags, floats, spread, tidied_cells, try_cast
 
 _DAY = 86_400
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
@@ -88,6 +88,9 @@ def parse_clocks(texts: pa.Array) -> np.ndarray:
 
 def parse_dates(texts: pa.Array, style: DateStyle) -> np.ndarray:
     """NaN for what is no date, or one that `style` does not settle."""
+    for zone in () if style.format else (None, "UTC"):
+        if (iso := try_cast(texts, pa.timestamp("us", zone))) is not None:
+            return typed_seconds(iso)
     positions, written = distinct(texts)
     written = tidied_cells(written)
     if style.format and not np.isnan(stated := in_format(written, style)).all():

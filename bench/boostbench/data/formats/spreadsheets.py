@@ -39,4 +39,4 @@ def _cells(values: Any, how: Reading) -> pa.Array:
     texts = [value.strip() for value in values if isinstance(value, str)]
     if len(texts) < len(values) and set(texts) <= {*GAPS, *how.missing}:
         values = [None if isinstance(value, str) else value for value in values]
-    return to_cells(list(values), how.decimal or ".")
+    return to_cells(pd.Series(values, dtype=object), how.decimal or ".")

@@ -16,6 +16,7 @@ from boostzoo.data.values import cells, numbers, times
 from boostzoo.data.values.times import DateStyle
 
 _SAMPLE = 200  # cells that say which kind to try; all cells then have to bear it out
+_SMALL_SAMPLE = 20  # of those, where most of them must agree
 _STRAY_SHARE = 0.1  # up to this, other text among numbers is a mistake, and not categories
 _FEW_WORDS = 3  # and so is any amount of this many different words,
 _FEW_NUMBERS = 10  # unless the numbers are as few as codes are
@@ -71,7 +72,7 @@ class ColumnFitter:
                 column, texts, doubtful.row, "could have decimals or thousands. Give --decimal"
             )
         column = replace(column, decimal=mark)
-        return Fitted(column, column.read(texts)[0])
+        return _as_numbers(column, texts, column.parse(texts))
 
     def table_mark(self, separator: str | None) -> str | None:
         """The decimal mark of columns that show none, if the rest of the file leaves no doubt."""
@@ -102,7 +103,7 @@ class ColumnFitter:
             return None
         if (values := numbers.plain_numbers(texts, mark or ".")) is None:
             return None
-        return self._with_mark(replace(column, decimal=mark), values)
+        return self._with_mark(replace(column, decimal=mark), texts, values)
 
     def _numbers(
         self, column: Column, texts: pa.Array, sample: list[str]
@@ -117,12 +118,12 @@ class ColumnFitter:
         column = replace(column, decimal=mark)
         if mark is None and numbers.has_marks(texts) and len(unread := column.read(texts)[1]):
             return Doubtful(column, texts, unread[0])
-        return self._with_mark(column, fitted.values)
+        return self._with_mark(column, texts, fitted.values)
 
-    def _with_mark(self, column: Column, values: np.ndarray) -> Fitted:
+    def _with_mark(self, column: Column, texts: pa.Array, values: np.ndarray) -> Fitted:
         if column.decimal:
             self.shown_marks.add(column.decimal)
-        return Fitted(column, column.without_gap_codes(values))
+        return _as_numbers(column, texts, values)
 
     def _parsed(self, column: Column, texts: pa.Array) -> Fitted | None:
         """None if the column has too much else in it to be of that kind."""
@@ -148,7 +149,7 @@ class ColumnFitter:
 
     def _dates(self, column: Column, texts: pa.Array) -> Fitted:
         column = replace(column, kind="date")
-        has_order = cells.any_match(texts, times.DAY_OR_MONTH_FIRST)
+        has_order = cells.any_match(texts.unique(), times.DAY_OR_MONTH_FIRST)
         orders = [True, False] if has_order and not self._in_date_format(texts) else [None]
         columns = [replace(column, dates=replace(column.dates, day_first=o)) for o in orders]
         readings = [Fitted(each, each.parse(texts)) for each in columns]
@@ -179,6 +180,12 @@ def categories(name: str, values: pa.Array, gaps: tuple[str, ...]) -> Fitted:
     return Fitted(Column(name, "category", tuple(known), gaps), encoded)
 
 
+def _as_numbers(column: Column, texts: pa.Array, values: np.ndarray) -> Fitted:
+    if column.decimal == "," and not numbers.may_hold(texts, ","):
+        column = replace(column, thousands_by_points=numbers.may_hold(texts, "."))
+    return Fitted(column, column.without_gap_codes(values))
+
+
 def _sample(texts: pa.Array) -> list[str]:
     filled = texts.drop_null() if texts.null_count else texts
     if len(filled) > _SAMPLE:
@@ -187,7 +194,8 @@ def _sample(texts: pa.Array) -> list[str]:
 
 
 def _most(sample: list[str], test: Callable[[str], object]) -> bool:
-    return 2 * sum(1 for text in sample if test(text)) > len(sample)
+    few = sample[:: len(sample) // _SMALL_SAMPLE + 1]
+    return 2 * sum(1 for text in few if test(text)) > len(few)
 
 
 def _usual_unit(units: Counter[str]) -> str:

@@ -39,8 +39,14 @@ def read(sheet: Sheet, name: str, how: Reading) -> Labels:
     return Labels(spellings.tolist(), merged[positions])
 
 
-def check_are_classes(labels: Labels, name: str) -> None:
+def check_are_classes(labels: Labels, name: str, last_row: int) -> None:
     counts, values = np.bincount(labels.positions), _as_numbers(labels.spellings)
+    last = labels.positions[-1]
+    if counts[last] == 1 and len(counts) > 2 and counts @ values == 2 * values[last] != 0:
+        raise ValueError(
+            f"Row {last_row} looks like totals: its {name!r} is the sum of those above. Remove it "
+            "or, if that is a class, give the column as --categories."
+        )
     lone_share, are_many = (counts == 1).mean(), len(counts) > _MOST_NUMERIC_CLASSES
     if np.isnan(values).any():
         kind, is_suspect = "an identifier", are_many and lone_share > 0.5

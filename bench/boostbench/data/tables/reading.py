@@ -79,6 +79,8 @@ def _test_features(schema: Schema, sheet: Sheet) -> tuple[list[np.ndarray], list
     features, new, words = [], [], []
     for column in schema.features.features:
         cells = sheet.columns[column.name]
+        if column.kind == "number" and pa.types.is_temporal(cells.type):
+            raise ValueError(f"Column {column.name!r} holds dates, but numbers in training.")
         values, unread = column.read(cells)
         check_finite(column, values, sheet)
         features.append(values)
@@ -107,7 +109,7 @@ def _labels(
     names = [schema.target, schema.true_label] if schema.true_label else [schema.target]
     columns = [labels.read(sheets[0], name, how) for name in names]
     if schema.target.casefold() not in map(str.casefold, how.categories):
-        labels.check_are_classes(columns[0], schema.target)
+        labels.check_are_classes(columns[0], schema.target, sheets[0].rows[-1])
     for sheet, path in zip(sheets[1:], paths[1:], strict=True):
         with _in_test_file(path):
             columns += [labels.read(sheet, name, how) for name in names]
