@@ -21,6 +21,9 @@ SKILL = 1.0  # half the distance between the classes' scores: an error of 16%
 # The standard deviation of a fit's skill. At 0.07 it moves the error about as much as the draw of
 # the test rows does, and at 0.25 three times as much.
 LUCK = {"steady": 0, "lucky": 0.07, "erratic": 0.25}
+# An interval's median width, over what one who knew the variance would need. Student's interval
+# from three values has 1.8, and where luck is nearly all, that is what there is to go on.
+WIDEST = {"steady": 1.15, "lucky": 1.4, "erratic": 1.9}
 DESIGNS = ["3 seeds, fixed rows", "2 seeds, new splits", "3 seeds, new splits", "5 folds"]
 GROUPED = "3 seeds, groups of 3"
 
@@ -115,19 +118,22 @@ def test_nor_is_the_best_of_its_copies_by_any_metric(metric):
 
 @pytest.mark.parametrize(
     ("design", "luck"),
-    [("1 seed, fixed rows", "steady"), *product([*DESIGNS, GROUPED], ["steady", "lucky"])],
+    [("1 seed, fixed rows", "steady"), *product([*DESIGNS, GROUPED], LUCK)],
 )
 def test_intervals_cover_and_are_no_wider_than_they_need_be(design, luck):
     covered, width = coverage(design, LUCK[luck])
-    assert 0.91 <= covered <= 0.985
-    assert width < 1.2
+    if (design, luck) == ("2 seeds, new splits", "erratic"):
+        assert covered > 0.8  # two fits cannot show that much luck; docs/report.md says so
+    else:
+        assert 0.91 <= covered <= 0.985
+    assert width < WIDEST[luck]
 
 
 @pytest.mark.parametrize("metric", list(METRICS)[1:])
 def test_so_do_those_of_the_other_metrics(metric):
     covered, width = coverage("3 seeds, new splits", LUCK["lucky"], metric, runs=200)
     assert 0.91 <= covered <= 0.985
-    assert width < 1.2
+    assert width < WIDEST["lucky"]
 
 
 @pytest.mark.parametrize("design", ["3 seeds, fixed rows", "3 seeds, new splits", "5 folds"])

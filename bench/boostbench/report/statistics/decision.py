@@ -13,7 +13,7 @@ from typing import Protocol
 import numpy as np
 from scipy import stats
 
-from boostbench.report.statistics.spread import ALPHA, TINY, Spread, combine
+from boostbench.report.statistics.spread import ALPHA, TINY, Spread, Variance
 
 ENOUGH_DATASETS = 6  # with fewer, even a win on each has a p-value over 5%
 
@@ -85,10 +85,10 @@ class OverFits:
         ]
         of_fits = np.array([variance.of_fits for variance in variances])
         freedom = np.array([variance.fit_freedom for variance in variances])
-        p = _t_test(self.gaps.sum(axis=0), *combine(of_fits, freedom))
+        p = _t_test(self.gaps.sum(axis=0), *_combined(of_fits, freedom))
         # A rival that clearly beats the leader on one of the data sets is not behind.
         for gaps, variance in zip(self.gaps, variances, strict=True):
-            p[_t_test(-gaps, *combine(*variance.parts())) < ALPHA] = 1
+            p[_t_test(-gaps, *_combined(*variance.parts())) < ALPHA] = 1
         return p
 
     def in_field(self, rivals: list[int]) -> np.ndarray:
@@ -98,12 +98,27 @@ class OverFits:
             variance = spread.variance(scale * (self.each[second] - self.each[first]))
             # A pair's few fits may agree by luck, so none counts as steadier than the usual pair.
             pooled = variance._replace(
-                of_fits=np.maximum(variance.of_fits, np.median(variance.of_fits)),
+                of_fits=np.maximum(variance.of_fits, _usual(variance)),
                 fit_freedom=variance.fit_freedom * len(rivals),
             )
             parts.append(pooled.parts())
         shares, freedom = np.concatenate(parts, axis=1)[..., : len(rivals)]
-        return _t_test(self.gaps[:, rivals].sum(axis=0), *combine(shares, freedom))
+        return _t_test(self.gaps[:, rivals].sum(axis=0), *_combined(shares, freedom))
+
+
+def _usual(pairs: Variance) -> float:
+    """The variance among fits that is typical of the pairs. An erratic booster does not sway it."""
+    if len(pairs.of_fits) == 1:
+        return 0.0
+    freedom = pairs.fit_freedom[0]
+    return np.median(pairs.of_fits) * freedom / stats.chi2.median(freedom)  # a median runs low
+
+
+def _combined(shares: np.ndarray, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sum of independent variances down axis 0, and Satterthwaite's degrees of freedom."""
+    shares = shares + TINY
+    total = shares.sum(axis=0)
+    return total, 1 / ((shares / total) ** 2 / freedom).sum(axis=0)
 
 
 def _t_test(gaps: np.ndarray, variance: np.ndarray, freedom: np.ndarray | float) -> np.ndarray:

@@ -94,30 +94,25 @@ class Spread:
         )
 
 
-def combine(shares: np.ndarray, freedom: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sum of independent variances down axis 0, and Satterthwaite's degrees of freedom."""
-    shares = shares + TINY
-    total = shares.sum(axis=0)
-    return total, 1 / ((shares / total) ** 2 / freedom).sum(axis=0)
-
-
 def interval(
     loss: np.ndarray, variance: Variance, most: float | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The 95% interval of a mean loss that lies between 0 and `most`, or has no upper bound."""
-    total, freedom = combine(*variance.parts())
-    reach = stats.t.isf(ALPHA / 2, np.where(total > 2 * TINY, freedom, np.inf))
+    shares, freedom = variance.parts()
+    # Each share has its own Student's margin (Banerjee). With one degree of freedom that is 12.7
+    # standard errors, which would often stretch a steady booster's interval from 0 to 100.
+    reach = stats.t.isf(ALPHA / 2, np.maximum(freedom, 2))
+    margin = np.sqrt((reach**2 * shares).sum(axis=0) + TINY)
     if most is None:
-        # A few rows hold much of such a loss, so it is likelier too low than too high. The margin
-        # leans that way, as on a log scale, by no more than half of itself.
-        margin = reach * np.sqrt(total)
+        # A few rows hold much of such a loss, so it is likelier too low than too high. The interval
+        # leans that way, as on a log scale, by no more than half its margin.
         lean = margin**2 / (2 * np.maximum(np.abs(loss), margin))
         low = loss + lean - margin
         return np.where(loss < 0, low, np.maximum(low, 0)), loss + lean + margin
-    # Wilson's interval, for the number of rows that would give this variance (Korn and Graubard).
+    # Wilson's interval, for the number of rows that would give this margin (Korn and Graubard).
     # One row's worth is added to both sides, so that a loss of zero counts the rows tested.
     share, one_row = loss / most, 1 / (variance.row_freedom + 1)
-    rows = (share * (1 - share) + one_row) / (total / most**2 + one_row**2)
-    rows = rows * (stats.norm.isf(ALPHA / 2) / reach) ** 2
+    error = margin / most / stats.norm.isf(ALPHA / 2)
+    rows = (share * (1 - share) + one_row) / (error**2 + one_row**2)
     low, high = proportion_confint(share * rows, rows, ALPHA, method="wilson")
     return most * low, most * high
