@@ -5,7 +5,8 @@ and operands from the host. Triton's interpreter runs the kernels. It counts the
 which would make the host wait for a card.
 """
 
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map
 from triton.runtime.interpreter import InterpretedFunction
 
+from boostzoo.nets import graphs
 from boostzoo.runtime import hardware
 
 GIVE_A_VALUE = {"item", "tolist", "equal", "__bool__", "__float__", "__int__", "__index__"}
@@ -26,12 +28,26 @@ SIZED_BY_VALUES = {
     "bincount",
 }
 MAKE_FROM_THE_HOST = {"tensor", "as_tensor", "asarray", "new_tensor", "copy_"}
+READ_NO_DATA = {"device", "_parse_to", "_has_compatible_shallow_copy_type"}
 DEVICE = torch.device("cuda", 0)
+CUDA = {
+    "current_device": lambda: 0,
+    "default_generators": (torch.Generator(),),
+    "is_bf16_supported": lambda including_emulation: True,
+    "manual_seed": lambda seed: None,
+    "Stream": Mock,
+    "stream": nullcontext,
+}
 
 
 class CardTensor(torch.Tensor):
     __torch_function__ = torch._C._disabled_torch_function_impl
     device, is_cuda, is_cpu = DEVICE, True, False
+
+
+class Generator(torch.Generator):
+    def __new__(cls, device="cpu"):
+        return super().__new__(cls)
 
 
 class PretendCard(TorchFunctionMode):
@@ -46,7 +62,7 @@ class PretendCard(TorchFunctionMode):
         named = {str(operand).partition(":")[0] for operand in operands if _is_device(operand)}
         to_card = "cuda" in named or name == "cuda"
         to_host = "cpu" in named or name == "cpu"
-        if not from_card and not to_card:
+        if name in READ_NO_DATA or not (from_card or to_card):
             return function(*args, **kwargs)
 
         if name in ("numpy", "__array__"):
@@ -59,6 +75,17 @@ class PretendCard(TorchFunctionMode):
         if to_host or (not from_card and name in ("to", "cuda", "as_tensor", "asarray")):
             result = result.clone()  # the two sides share no memory
         return result if to_host else tree_map(_on_the_card, result)
+
+    def capture(self, work):
+        """In place of a CUDA graph, which cannot hold a read-back."""
+
+        def replay():
+            before = self.read_backs
+            work()
+            if self.read_backs > before:
+                raise RuntimeError("operation not permitted when stream is capturing")
+
+        return replay
 
 
 def _is_device(given):
@@ -105,6 +132,12 @@ def _checked(launch):
     return run
 
 
+def _by_claimed_device(tensors, with_indices, group=torch._C._group_tensors_by_device_and_dtype):
+    """Optimisers sort their tensors in C++, which sees where they really are."""
+    device = tensors[0][0].device
+    return {(device, dtype): alike for (_, dtype), alike in group(tensors, with_indices).items()}
+
+
 @contextmanager
 def pretend_card():
     """TRITON_INTERPRET must have been set before Triton was imported."""
@@ -113,6 +146,13 @@ def pretend_card():
         patch.setattr(hardware, "count_gpus", lambda: 1)
         patch.setattr(hardware, "check_card", lambda: None)
         patch.setattr(hardware, "free_memory", lambda: card.free_bytes)
+        patch.setattr(graphs, "capture", card.capture)
+        patch.setattr(torch, "Generator", Generator)
+        patch.setattr(torch._C, "_group_tensors_by_device_and_dtype", _by_claimed_device)
+        # A module's parameters then change their type when it moves, and not only their data.
+        patch.setattr(torch.__future__, "_overwrite_module_params_on_conversion", True)
+        for name, value in CUDA.items():
+            patch.setattr(torch.cuda, name, value)
         try:
             yield card
         finally:

@@ -14,6 +14,7 @@ from sklearn.datasets import load_digits
 from boostzoo import ClassWeightedBoost, PlainEnsemble, SampleWeightedBoost
 from boostzoo.boosters.class_weighted import class_errors
 from boostzoo.nets.augment import augment
+from boostzoo.nets.batches import Loader
 from boostzoo.nets.losses import Objective
 
 BOOSTERS = [ClassWeightedBoost, SampleWeightedBoost, PlainEnsemble]
@@ -197,3 +198,24 @@ def test_augmenting_gives_every_shift_and_mirror_and_nothing_else(device):
 def test_mistakes_are_named(settings, said):
     with pytest.raises(ValueError, match=said):
         PlainEnsemble(1, **QUICK | settings).fit(X.reshape(-1, 64), Y)
+
+
+@pytest.mark.filterwarnings("ignore:CUDA is not available")  # so it trains in float32
+@pytest.mark.parametrize("booster", BOOSTERS)
+def test_on_a_pretend_card_boosters_are_the_cpus(booster, pretend):
+    """The card passes its trial, and the replayed steps read nothing back."""
+    settings = QUICK | {"estimator": linear}
+    expected = booster(2, **settings).fit(X, Y).predict_proba(X)
+    model = booster(2, **settings | {"device": "auto"}).fit(X, Y)
+    assert model.device_ == "cuda"
+    assert_allclose(model.predict_proba(X), expected, atol=1e-6)
+    assert b"CardTensor" not in pickle.dumps(model)
+
+
+@pytest.mark.filterwarnings("ignore:CUDA is not available")
+def test_rows_that_do_not_fit_on_the_card_go_a_part_at_a_time(pretend):
+    expected = PlainEnsemble(1, **QUICK | {"estimator": linear}).fit(X, Y).predict_proba(X)
+    pretend.free_bytes = 4 * X.size
+    model = PlainEnsemble(1, **QUICK | {"estimator": linear, "device": "cuda"}).fit(X, Y)
+    assert_allclose(model.predict_proba(X), expected, atol=1e-6)
+    assert not Loader(model.encode(X), model.recipe, "cuda", threads=1).X.is_cuda
