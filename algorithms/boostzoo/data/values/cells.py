@@ -1,10 +1,10 @@
 """What all kinds of cell share: their spelling, and the words that mark a gap."""
 
 import unicodedata
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -76,10 +76,24 @@ def is_numeric(cells: pa.Array) -> bool:
     return any(is_kind(cells.type) for is_kind in kinds)
 
 
-def without_gaps(texts: pa.Array, gaps: Sequence[str]) -> pa.Array:
+def without_gaps(texts: pa.Array, gaps: tuple[str, ...]) -> pa.Array:
     """Trimmed, and null where a cell marks a gap."""
-    texts = pc.utf8_trim_whitespace(texts)
-    return pc.if_else(pc.is_in(texts, pa.array(["", *gaps], pa.string())), _NO_TEXT, texts)
+    content = all_bytes(texts)
+    if not content.isascii() or any(space in content for space in b" \t\r\n"):
+        texts = pc.utf8_trim_whitespace(texts)
+    is_gap = pc.is_in(texts, options=_among(gaps))
+    return pc.if_else(is_gap, _NO_TEXT, texts) if is_gap.true_count else texts
+
+
+@cache
+def _among(gaps: tuple[str, ...]) -> pc.SetLookupOptions:
+    return pc.SetLookupOptions(pa.array(["", *gaps], pa.string()))
+
+
+def all_bytes(texts: pa.Array) -> bytes:
+    """What the cells hold, end to end, and perhaps more. A search of it is quick."""
+    content = texts.buffers()[2]
+    return b"" if content is None else content.to_pybytes()
 
 
 def distinct(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:

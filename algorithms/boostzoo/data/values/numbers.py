@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boostzoo.data.values.cells import (
+    all_bytes,
     any_match,
     distinct,
     floats,
@@ -44,9 +45,10 @@ def parse_numbers(texts: pa.Array, decimal: str | None, unit: str = "") -> np.nd
 def plain_numbers(texts: pa.Array, decimal: str) -> np.ndarray | None:
     """The quick way, if every cell is a number with nothing but a sign and its decimal mark."""
     if decimal == ",":
-        if may_hold(texts, "."):
+        if b"." in (content := all_bytes(texts)):
             return None
-        texts = pc.replace_substring(texts, ",", ".")
+        buffers = [*texts.buffers()[:2], pa.py_buffer(content.replace(b",", b"."))]
+        texts = pa.Array.from_buffers(texts.type, len(texts), buffers, offset=texts.offset)
     numbers = try_cast(texts, pa.float64())
     return None if numbers is None else floats(numbers)
 
@@ -78,18 +80,21 @@ def unit_of(text: str) -> str | None:
 
 def shown_mark(texts: pa.Array) -> str | None:
     """The decimal mark, if some cell can be read with just one. 1.250 can with either."""
+    if not has_marks(texts):
+        return None
     for text in texts[:_HEAD].to_pylist():
         for mark in ".,":
             if text and _shows(mark).search(text):
                 return mark
-    for mark in ".," if has_marks(texts) else "":
+    for mark in ".,":
         if any_match(texts, _shows(mark).pattern):
             return mark
     return None
 
 
 def has_marks(texts: pa.Array) -> bool:
-    return may_hold(texts, ".") or may_hold(texts, ",")
+    content = all_bytes(texts)
+    return b"." in content or b"," in content
 
 
 @cache
@@ -103,12 +108,6 @@ def _shows(decimal: str) -> re.Pattern[str]:
         rf"\d{other}\d{{2,3}}{other}\d{{3}}",  # the other one comes twice
     ]
     return re.compile("|".join(signs))
-
-
-def may_hold(texts: pa.Array, mark: str) -> bool:
-    """A search of all the cells' bytes at once."""
-    content = texts.buffers()[2]
-    return content is not None and mark.encode() in content.to_pybytes()
 
 
 @cache

@@ -49,7 +49,7 @@ def read(path: Path, how: Reading) -> Sheet:
     list(islice(above, start))
     table = None
     notes: tuple[str, ...] = ()
-    if separator != " " and not survey.pads_quotes:
+    if not survey.pads_quotes:
         with suppress(pa.ArrowInvalid):  # rows of unequal length
             table = _regular_rows(path, how.encoding, header, above.line_num, survey.has_quotes)
     if table is None:

@@ -16,6 +16,7 @@ from boostzoo.data.values import cells, numbers, times
 from boostzoo.data.values.times import DateStyle
 
 _SAMPLE = 200  # cells that say which kind to try; all cells then have to bear it out
+_SIGNS_OF_ORDER = (*b"0123456789", b"true", b"false")
 _SMALL_SAMPLE = 20  # of those, where most of them must agree
 _STRAY_SHARE = 0.1  # up to this, other text among numbers is a mistake, and not categories
 _FEW_WORDS = 3  # and so is any amount of this many different words,
@@ -82,11 +83,19 @@ class ColumnFitter:
         return next(iter(marks))
 
     def _fit_text(self, column: Column, written: pa.Array) -> Fitted | Doubtful:
-        if not column.dates.format and (quick := self._plain_numbers(column, written)):
-            return quick
+        if self._in_date_format(written):
+            return self._dates(column, cells.without_gaps(written, self.gaps))
+        # Most columns are bare numbers or words, and take one of these quick ways.
+        if fitted := self._plain_numbers(column, written):
+            return fitted
+        if _is_all_words(written):
+            return categories(column.name, written, self.gaps)
         texts = cells.without_gaps(written, self.gaps)
-        if self._in_date_format(texts):
-            return self._dates(column, texts)
+        if fitted := self._plain_numbers(column, texts):
+            return fitted
+        return self._fit_any_text(column, texts)
+
+    def _fit_any_text(self, column: Column, texts: pa.Array) -> Fitted | Doubtful:
         sample = _sample(texts)
         if _most(sample, times.looks_like_date):
             return self._dates(column, texts)
@@ -144,7 +153,8 @@ class ColumnFitter:
         if not self.how.date_format:
             return False
         style = DateStyle(self.how.date_format, latest_year=2000)  # any century will do here
-        seconds = times.in_format(pa.array(_sample(texts), pa.string()), style)
+        sample = _sample(cells.without_gaps(texts, self.gaps))
+        seconds = times.in_format(pa.array(sample, pa.string()), style)
         return 2 * np.isfinite(seconds).sum() > len(seconds)
 
     def _dates(self, column: Column, texts: pa.Array) -> Fitted:
@@ -181,9 +191,15 @@ def categories(name: str, values: pa.Array, gaps: tuple[str, ...]) -> Fitted:
 
 
 def _as_numbers(column: Column, texts: pa.Array, values: np.ndarray) -> Fitted:
-    if column.decimal == "," and not numbers.may_hold(texts, ","):
-        column = replace(column, thousands_by_points=numbers.may_hold(texts, "."))
+    if column.decimal == "," and b"," not in (content := cells.all_bytes(texts)):
+        column = replace(column, thousands_by_points=b"." in content)
     return Fitted(column, column.without_gap_codes(values))
+
+
+def _is_all_words(texts: pa.Array) -> bool:
+    """Letters beyond ASCII may be full-width digits, and the words may be true and false."""
+    content = cells.all_bytes(texts).lower()
+    return content.isascii() and not any(sign in content for sign in _SIGNS_OF_ORDER)
 
 
 def _sample(texts: pa.Array) -> list[str]:
