@@ -23,6 +23,7 @@ _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _UNSEEN = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\xad"))
 _PLAIN_LETTERS = _FULL_WIDTH | _UNSEEN
 _FIRST_TRY = 1000
+_SAMPLE = 200
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
@@ -35,6 +36,8 @@ def tidied(text: str) -> str:
 
 def spelled(value: Any, decimal: str = ".") -> str:
     """A value of any type as a text file would hold it."""
+    if isinstance(value, str):
+        return tidied(value)
     if isinstance(value, float | np.floating | Decimal):
         return str(value).removesuffix(".0").replace(".", decimal)
     return tidied(value.decode() if isinstance(value, bytes) else str(value))
@@ -110,6 +113,14 @@ def distinct_values(values: pd.Series | pa.Array) -> tuple[np.ndarray, list[Any]
         return positions, list(found)
     positions, found = distinct(to_cells(values))
     return positions, found.to_pylist()
+
+
+def sample(texts: pa.Array) -> list[str]:
+    """The different texts among cells that are evenly spaced."""
+    filled = texts.drop_null() if texts.null_count else texts
+    if len(filled) > _SAMPLE:
+        filled = filled.take(np.linspace(0, len(filled) - 1, _SAMPLE).astype(int))
+    return [tidied(text) for text in dict.fromkeys(filled.to_pylist())]
 
 
 def spread(values: Any, positions: np.ndarray) -> np.ndarray:

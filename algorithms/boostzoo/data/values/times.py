@@ -93,13 +93,10 @@ def parse_dates(texts: pa.Array, style: DateStyle) -> np.ndarray:
             return typed_seconds(iso)
     positions, written = distinct(texts)
     written = tidied_cells(written)
-    if style.format and not np.isnan(stated := in_format(written, style)).all():
-        # The format may be meant for other columns, or lack the time that a few cells have.
-        unsure = DateStyle(latest_year=style.latest_year)
-        return spread(
-            np.where(np.isnan(stated), _in_usual_forms(written, unsure), stated), positions
-        )
-    return spread(_in_usual_forms(written, style), positions)
+    seconds = _in_usual_forms(written, style)
+    if style.format:  # which may lack the time that a few cells have
+        seconds = np.where(np.isnan(stated := in_format(written, style)), seconds, stated)
+    return spread(seconds, positions)
 
 
 def in_format(texts: pa.Array, style: DateStyle) -> np.ndarray:

@@ -4,20 +4,20 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from boostbench.data.own import Reading
+from boostbench.data.tables import dates
 from boostzoo.data.columns import Column
 from boostzoo.data.values import cells, numbers, times
 from boostzoo.data.values.times import DateStyle
 
-_SAMPLE = 200  # cells that say which kind to try; all cells then have to bear it out
 _SIGNS_OF_ORDER = (*b"0123456789", b"true", b"false")
-_SMALL_SAMPLE = 20  # of those, where most of them must agree
+_VOTERS = 20  # cells that say which kind to try; all cells then have to bear it out
 _STRAY_SHARE = 0.1  # up to this, other text among numbers is a mistake, and not categories
 _FEW_WORDS = 3  # and so is any amount of this many different words,
 _FEW_NUMBERS = 10  # unless the numbers are as few as codes are
@@ -34,10 +34,12 @@ class Doubtful:
 
     column: Column
     texts: pa.Array
-    row: int  # the position of one such number
+    position: int  # of one such number
 
 
 class ColumnFitter:
+    """Fits the columns of one table in turn, and notes the decimal marks that they show."""
+
     def __init__(self, how: Reading, rows: np.ndarray) -> None:
         self.how, self.rows = how, rows
         self.gaps = (*cells.GAPS, *how.missing)
@@ -66,12 +68,11 @@ class ColumnFitter:
 
     def settle(self, doubtful: Doubtful, separator: str | None) -> Fitted:
         column, texts = doubtful.column, doubtful.texts
-        example, mark = texts[doubtful.row].as_py(), self.table_mark(separator)
+        example, mark = texts[doubtful.position].as_py(), self.table_mark(separator)
         # Commas between values speak for a decimal point, but hardly for commas in thousands.
         if mark is None or ("," in example and not self.shown_marks):
-            self._ask(
-                column, texts, doubtful.row, "could have decimals or thousands. Give --decimal"
-            )
+            problem = "could have decimals or thousands. Give --decimal"
+            raise self._question(column, texts, doubtful.position, problem)
         column = replace(column, decimal=mark)
         return _as_numbers(column, texts, column.parse(texts))
 
@@ -84,7 +85,7 @@ class ColumnFitter:
 
     def _fit_text(self, column: Column, written: pa.Array) -> Fitted | Doubtful:
         if self._in_date_format(written):
-            return self._dates(column, cells.without_gaps(written, self.gaps))
+            return self._dates(column, written)
         # Most columns are bare numbers or words, and take one of these quick ways.
         if fitted := self._plain_numbers(column, written):
             return fitted
@@ -96,7 +97,7 @@ class ColumnFitter:
         return self._fit_any_text(column, texts)
 
     def _fit_any_text(self, column: Column, texts: pa.Array) -> Fitted | Doubtful:
-        sample = _sample(texts)
+        sample = cells.sample(texts)
         if _most(sample, times.looks_like_date):
             return self._dates(column, texts)
         fitted: Fitted | Doubtful | None
@@ -150,41 +151,28 @@ class ColumnFitter:
         return None
 
     def _in_date_format(self, texts: pa.Array) -> bool:
-        if not self.how.date_format:
-            return False
-        style = DateStyle(self.how.date_format, latest_year=2000)  # any century will do here
-        sample = _sample(cells.without_gaps(texts, self.gaps))
-        seconds = times.in_format(pa.array(sample, pa.string()), style)
-        return 2 * np.isfinite(seconds).sum() > len(seconds)
+        stated = self.how.date_format
+        return dates.most_are_in(stated, cells.without_gaps(texts, self.gaps)) if stated else False
 
     def _dates(self, column: Column, texts: pa.Array) -> Fitted:
-        column = replace(column, kind="date")
-        has_order = cells.any_match(texts.unique(), times.DAY_OR_MONTH_FIRST)
-        orders = [True, False] if has_order and not self._in_date_format(texts) else [None]
-        columns = [replace(column, dates=replace(column.dates, day_first=o)) for o in orders]
-        readings = [Fitted(each, each.parse(texts)) for each in columns]
-        whole = [each for each in readings if not len(cells.unread(texts, each.values))]
-        if not whole:
-            best = min(readings, key=lambda each: np.isnan(each.values).sum())
-            row = cells.unread(texts, best.values)[0]
-            self._ask(column, texts, row, _fault_of_date(texts[row : row + 1], best.column.dates))
-        if len(whole) == 1:
-            return whole[0]
-        if len(differing := np.flatnonzero(np.abs(whole[0].values - whole[1].values) > 0)):
-            problem = "could have its day or its month first. Give --date-format, such as %d/%m/%Y"
-            self._ask(column, texts, differing[0], problem)
-        return Fitted(column, whole[0].values)
+        texts = cells.without_gaps(texts, self.gaps)
+        try:
+            style, values = dates.fit(texts, column.dates)
+        except dates.UnclearDate as unclear:
+            raise self._question(column, texts, unclear.position, unclear.problem) from None
+        return Fitted(replace(column, kind="date", dates=style), values)
 
-    def _ask(self, column: Column, texts: pa.Array, row: int, problem: str) -> NoReturn:
-        where = f"In column {column.name!r}, row {self.rows[row]}"
-        raise ValueError(f"{where}, {texts[row].as_py()!r} {problem}.")
+    def _question(self, column: Column, texts: pa.Array, position: int, problem: str) -> ValueError:
+        where = f"In column {column.name!r}, row {self.rows[position]}"
+        return ValueError(f"{where}, {texts[position].as_py()!r} {problem}.")
 
 
 def categories(name: str, values: pa.Array, gaps: tuple[str, ...]) -> Fitted:
     """In sorted order, which depends on neither the format nor the order of the rows."""
     positions, found = cells.distinct_values(values)
     texts = [cells.spelled(value) for value in found]
-    known = sorted(set(texts) - {"", *gaps})
+    blanks = {"", *gaps}
+    known = sorted(text for text in dict.fromkeys(texts) if text not in blanks)
     codes = {text: code for code, text in enumerate(known)}
     encoded = cells.spread([codes.get(text, np.nan) for text in texts], positions)
     return Fitted(Column(name, "category", tuple(known), gaps), encoded)
@@ -202,15 +190,8 @@ def _is_all_words(texts: pa.Array) -> bool:
     return content.isascii() and not any(sign in content for sign in _SIGNS_OF_ORDER)
 
 
-def _sample(texts: pa.Array) -> list[str]:
-    filled = texts.drop_null() if texts.null_count else texts
-    if len(filled) > _SAMPLE:
-        filled = filled.take(np.linspace(0, len(filled) - 1, _SAMPLE).astype(int))
-    return [cells.tidied(text) for text in dict.fromkeys(filled.to_pylist())]
-
-
 def _most(sample: list[str], test: Callable[[str], object]) -> bool:
-    few = sample[:: len(sample) // _SMALL_SAMPLE + 1]
+    few = sample[:: len(sample) // _VOTERS + 1]
     return 2 * sum(1 for text in few if test(text)) > len(few)
 
 
@@ -220,12 +201,3 @@ def _usual_unit(units: Counter[str]) -> str:
         if unit and (2 * count > units.total() or re.fullmatch(numbers.CURRENCY, unit)):
             return unit
     return ""
-
-
-def _fault_of_date(text: pa.Array, style: DateStyle) -> str:
-    if not np.isnan(times.parse_dates(text, replace(style, latest_year=2000))[0]):
-        return "could be in either century. Give --latest-year, the last that it could stand for"
-    return (
-        "is not a date like the others. Correct it, give that value as --missing, give "
-        "--date-format, or give the column as --categories"
-    )

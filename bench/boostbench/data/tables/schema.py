@@ -128,7 +128,7 @@ def _fit_time(name: str, fitter: ColumnFitter, sheet: Sheet) -> Column:
     column = _settled(fitter.fit(name, cells), fitter, sheet).column
     if column.kind == "category":
         raise ValueError(
-            f"--time needs dates or numbers, but column {name!r} has {column.categories[-1]!r}. "
-            "If that is a date, give --date-format."
+            f"--time needs dates or numbers, but column {name!r} has "
+            f"{some(column.categories, 3) or 'only gaps'}. For unusual dates, give --date-format."
         )
     return column

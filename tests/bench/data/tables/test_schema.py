@@ -17,6 +17,7 @@ MANY = [7 * n * n for n in range(30)]
         (["100", "#DIV/0!", "2", "."], {}, [100, NAN, 2, NAN]),
         (["CHF 12.50", "CHF 1'200.00"], {}, [12.5, 1200]),
         (["17 kg", "3 kg", "n/a"], {}, [17, 3, NAN]),
+        (["90 sq. ft", "1,200.5 sq. ft"], {}, [90, 1200.5]),
         (["5%", "12.5%"], {}, [0.05, 0.125]),
         (["1.250", "950"], {}, [1.25, 950]),
         (["1.250", "950"], {"separator": ";", "decimal": ","}, [1250, 950]),
@@ -53,6 +54,18 @@ def test_what_could_be_read_two_ways_is_asked(read, table, separator, said):
 def test_decimal_commas_in_one_column_settle_the_points_in_another(read):
     data = read({"km": ["1.250", "950"], "x": ["0,5", "2"]}, separator=";")
     assert_array_equal(data.X, [[1250, 0.5], [950, 2]])
+
+
+def test_a_date_format_never_reads_one_column_in_two_orders(read):
+    table = {
+        "stated": ["02/01/1970", "03/01/1970", "04/01/1970"],
+        "timed": ["02/01/1970 0:00", "03/01/1970 0:00", "04/01/1970 0:00"],
+        "american": ["01/02/1970", "01/13/1970", "01/14/1970"],
+    }
+    data = read(table, date_format="%d/%m/%Y")
+    assert_array_equal(data.X.T / DAY, [[1, 2, 3], [1, 2, 3], [1, 12, 13]])
+    with pytest.raises(ValueError, match="row 4, '01/13/1970' is not a date like the others"):
+        read({"v": ["01/02/1970", "01/03/1970", "01/13/1970"]}, date_format="%d/%m/%Y")
 
 
 @pytest.mark.parametrize("options", [{}, {"categories": ["code"]}])
