@@ -119,7 +119,7 @@ class ImageFiles:
         cut = image[top : top + h, left : left + w]
         image = cv2.resize(cut, (self.size, self.size), interpolation=how)
         if image.dtype == np.uint16:
-            return np.minimum(image >> ((self.bits or 16) - 8), 255).astype(np.uint8)
+            return np.minimum(image // 2 ** ((self.bits or 16) - 8), 255).astype(np.uint8)
         return image
 
 

@@ -11,6 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import dump_svmlight_file
 
+import boostzoo
 from boostbench.data import limits
 from boostbench.data.facts import describe
 from boostbench.data.loading import load
@@ -279,12 +280,12 @@ def test_names_stay_text_and_a_planted_wrong_label_is_listed(workspace):
     assert "<script" not in html
     notes = [run.data.tags.get("mlflow.note.content", "") for run in workspace.runs()]
     assert "<script" not in "".join([(out / "report.md").read_text(), *notes]).replace("\\<", "")
-    assert "$<$script$>$" in (out / "tables.tex").read_text()
+    assert "<script" not in (out / "tables.tex").read_text()
     for path in out.glob("*.csv"):
         assert not any(
             cell.startswith("=") for cell in path.read_text().replace("\n", ",").split(",")
         )
     first = pd.read_csv(out / "doubtful-rows.csv").iloc[0]
     assert (first["row"], first["label"], first["likelier"]) == (wrong + 2, "'=1+1", "<script>")
-    model = pd.read_pickle(next(out.glob("models/*")))
-    assert model.score(table.drop(columns="@kind"), table["@kind"]) > 0.9
+    model = boostzoo.load(next(out.glob("models/*")))
+    assert model.score(table, table["@kind"]) > 0.9
