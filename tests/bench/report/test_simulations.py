@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import expit
+from sklearn.datasets import make_classification
+from sklearn.tree import ExtraTreeClassifier
 
 from boostbench.report.statistics import effects
 from boostbench.report.statistics.decision import OverDatasets, OverFits, p_values
@@ -114,6 +116,21 @@ def test_a_learner_is_seldom_called_different_from_itself(design, luck):
 def test_nor_is_the_best_of_its_copies_by_any_metric(metric):
     rate = false_alarms(DESIGNS[0], LUCK["lucky"], copies=5, metric=metric, runs=100)
     assert rate <= at_most(ALPHA, 100)
+
+
+def test_nor_is_a_real_learner_whose_fits_differ_widely():
+    X, y = make_classification(ROWS, 10, n_informative=5, random_state=0)
+    random, alarms = np.random.default_rng(4), []
+
+    def fit(tested):
+        tree = ExtraTreeClassifier(max_depth=4, random_state=random.integers(2**31))
+        labels = tree.fit(np.delete(X, tested, 0), np.delete(y, tested)).predict(X[tested])
+        return effects.tested(METRICS["error"], Predictions(tested, y[tested], labels))
+
+    for _ in range(100):
+        fits = [side_by_side([fit(rows), fit(rows)]) for rows in splits(DESIGNS[0], random)]
+        alarms.append(behind(Spread.of(fits)).any())
+    assert np.mean(alarms) <= at_most(ALPHA, 100)
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,14 @@ from boostbench.report.blocks import Verdict
 from boostbench.report.comparison import COST, Comparison
 from boostbench.report.statistics.decision import ENOUGH_DATASETS
 from boostbench.report.statistics.standings import Standings
-from boostbench.report.wording import counted, listed
+from boostbench.report.wording import listed
 from boostbench.results.metrics import Metric
 from boostbench.results.predictions import Predictions
 from boostbench.results.study import Study
 
 BASELINE = "commonest-class"
 _LITTLE_BETTER = 0.75  # the leader's loss over the baseline's, above which both are given
+_FAIRLY = "at 5%, and allow for the leader having been picked"
 _IF_RARE = "If a class is rare, rank by the metric auc or balanced-error."
 
 
@@ -62,7 +63,7 @@ def _each(comparison: Comparison) -> list[Standings]:
 
 def _advice(ranked: Standings) -> str:
     if len(ranked.table) == 1:
-        return f"{ranked.leader} has no rival"
+        return f"{ranked.leader} is the only booster ranked"
     if ranked.leader == BASELINE:
         return "no booster beats always predicting the commonest class"
     if not ranked.decided:
@@ -103,7 +104,8 @@ def _sureness(ranked: Standings) -> str:
     if not ranked.decided or len(ranked.table) == 1:
         return ""
     if not ranked.behind:
-        return "All the others are level with it."
+        whom = f"{ranked.level[0]} is" if len(ranked.level) == 1 else "All the others are"
+        return f"{whom} level with it."
     p = wording.p_value(ranked.table.loc[ranked.behind, "p"].max())
     whom = ranked.behind[0] if len(ranked.behind) == 1 else f"the other {len(ranked.behind)}"
     ahead = f"It is ahead of {whom} by more than chance (p {p if '<' in p else f'≤ {p}'})."
@@ -118,19 +120,18 @@ def _by_another_metric(ranked: Standings) -> str:
 def _scope(ranked: Standings) -> str:
     count = len(ranked.datasets)
     if count >= ENOUGH_DATASETS:
-        return "Tests are over data sets, at 5%, and allow for the leader having been picked."
+        return f"Tests are over data sets, {_FAIRLY}."
     if not ranked.decided:
         return (
             f"On fewer than {ENOUGH_DATASETS} data sets, one seed cannot tell a booster's merit "
             "from its luck. Run three or more to decide."
         )
-    said = (
-        "Tests are over repeated fits and test rows, at 5%, and allow for the leader having been "
-        "picked. More seeds make them sharper."
-    )
+    said = [f"Tests are over repeated fits and test rows, {_FAIRLY}."]
     if count > 1:
-        said += f" They speak for these {counted(count, 'data set')}, too few to speak for others."
-    return said
+        said.append(f"They speak for these {count} data sets, too few to speak for others.")
+    if ranked.fits == 2:
+        return " ".join([*said, "Two seeds can decide little: run three or more."])
+    return " ".join([*said, "More seeds make them sharper."])
 
 
 def _baseline(study: Study, ranked: Standings) -> str:
