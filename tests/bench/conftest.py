@@ -3,14 +3,17 @@
 import hashlib
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
 import pytest
 from ruamel.yaml import YAML
 
@@ -30,6 +33,7 @@ def _private_environment(tmp_path_factory):
         patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
         patch.delenv("BOOSTBENCH_MIRROR", raising=False)
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        patch.delenv("MLFLOW_EXPERIMENT_NAME", raising=False)
         yield
 
 
@@ -187,6 +191,50 @@ def finished(tmp_path_factory):
     )
     space.said = space.run("dvc", "repro")
     return space
+
+
+class Services:
+    """Long-lived commands on loopback, each in a folder and with a cache of its own."""
+
+    def __init__(self, folder):
+        self.folder, self.started = folder, []
+
+    def start(self, name, command):
+        (folder := self.folder / name).mkdir(exist_ok=True)
+        environment = os.environ | {"BOOSTBENCH_CACHE": str(folder / "cache")}
+        environment["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+        environment.pop("MLFLOW_TRACKING_URI", None)
+        with (folder / "log").open("a") as log:
+            options = {"cwd": folder, "env": environment, "stdout": log, "stderr": log}
+            self.started.append(subprocess.Popen(command.split(), **options))
+        return self.started[-1]
+
+    @staticmethod
+    def kill(process):
+        with suppress(psutil.NoSuchProcess):
+            if process.poll() is None:
+                parent = psutil.Process(process.pid)
+                for each in [parent, *parent.children(recursive=True)]:
+                    each.kill()
+        process.wait()
+
+    @staticmethod
+    def free_port():
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            return probe.getsockname()[1]
+
+    @staticmethod
+    def listening(port):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture
+def services(tmp_path):
+    yield (services := Services(tmp_path))
+    for process in services.started:
+        services.kill(process)
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ def publish(plan: Plan, facts: dict[str, Facts], folder: Path) -> Study:
         if find_spec("mlflow"):
             from boostbench.tracking.tracker import Tracker
 
-            Tracker(plan).publish(study, folder, files)
+            Tracker(study.profile, study.boosters).publish(study, folder, files)
     finally:
         report.show(study, folder)
     return study

@@ -107,7 +107,7 @@ def _train(
     failures, count = {}, 0
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
     with (
-        Live(plan) as live,
+        Live(plan, store.folder) as live,
         executor.running(jobs, plan.limits, lambda *event: events.put(event), keep),
         Progress(*columns, console=console, transient=True) as progress,
     ):

@@ -2,29 +2,29 @@
 
 from collections.abc import Callable
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Self
 
 from boostbench.console import console
 from boostbench.errors import UserError
 from boostbench.executors.worker import Job
 from boostbench.planning.plan import Plan
-from boostbench.results.store import Result, result_id
+from boostbench.results.store import Result
 
 
 class Live:
-    def __init__(self, plan: Plan) -> None:
-        self.plan, self.working = plan, bool(find_spec("mlflow"))
+    def __init__(self, plan: Plan, store: Path) -> None:
+        self.plan, self.store, self.working = plan, store, bool(find_spec("mlflow"))
         self.tracker: Any = None
         self.ended: set[str] = set()
 
     def show(self, job: Job, curves: dict[str, dict[str, float]]) -> None:
         if job.key not in self.ended:  # from a cluster, curves can arrive after their result
-            coming = result_id(job.key, job.device, job.cell.libraries)
-            self._attempt(lambda: self.tracker.show(job.cell, coming, curves))
+            self._attempt(lambda: self.tracker.show(job.cell, curves))
 
     def finish(self, job: Job, result: Result) -> None:
         self.ended.add(job.key)
-        self._attempt(lambda: self.tracker.log(job.cell, result))
+        self._attempt(lambda: self.tracker.log(job.cell, result, self.store))
 
     def __enter__(self) -> Self:
         return self
@@ -38,8 +38,9 @@ class Live:
             return
         from boostbench.tracking.tracker import Tracker
 
+        boosters = dict.fromkeys(cell.name for cell in self.plan.cells)
         try:
-            self.tracker = self.tracker or Tracker(self.plan)
+            self.tracker = self.tracker or Tracker(self.plan.profile, boosters)
             action()
         except UserError as error:
             self.working = False

@@ -8,22 +8,23 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 
 from boostbench.console import console
 from boostbench.errors import UserError
-from boostbench.tracking import view
-from boostbench.tracking.tracker import experiments
+from boostbench.tracking import location, view
+from boostbench.tracking.experiment import own_experiments
 
 _HOST, _USUAL_PORT = "127.0.0.1", 5000
 
 
 def serve(port: int | None) -> None:
-    uri = view.tracking_uri()
-    local = "MLFLOW_TRACKING_URI" not in os.environ
-    found = {} if local and not Path("mlflow.db").exists() else experiments()
+    folder, found = location.nearest_workspace(), {}
+    if folder:
+        os.chdir(folder)
+        found = own_experiments(location.tracking_uri())
+    uri = location.tracking_uri()
     if not found:
         raise UserError("There are no runs here yet. Try `make repro` or `boostbench run iris`.")
     if uri.startswith(("http://", "https://")):
@@ -56,7 +57,8 @@ def serve(port: int | None) -> None:
 
 def _show_links(server: str, found: dict[str, str]) -> None:
     for name, experiment_id in found.items():
-        console.print(f"{name}: {view.link(server, experiment_id)}")
+        console.print(f"{name}: {view.link(server, experiment_id, view.MEANS)}")
+        console.print(f"  each cell: {view.link(server, experiment_id, view.CELLS)}")
 
 
 def _free_port(asked: int | None) -> int:

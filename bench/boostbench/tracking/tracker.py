@@ -1,267 +1,127 @@
-"""MLflow: a run per result and a summary run per report. Nothing else imports MLflow."""
+"""Keeping an experiment to a profile's current study."""
 
-import logging
-import os
-import platform
-import re
 import signal
-import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-import psutil
 from filelock import FileLock
 
-from boostbench.cell.rounds import recorded
-from boostbench.errors import UserError
-from boostbench.files import cache_folder, digest, workspace, write_atomically
+from boostbench import report
+from boostbench.files import cache_folder, digest
 from boostbench.planning.cells import Cell
-from boostbench.planning.plan import Plan
 from boostbench.report.palette import looks
 from boostbench.results.store import Result
 from boostbench.results.study import Study
-from boostbench.tracking import view
-
-view.set_environment()
-
-from mlflow import MlflowClient  # noqa: E402  (it reads the environment as it loads)
-from mlflow.entities import Metric, Param  # noqa: E402
-from mlflow.exceptions import MlflowException  # noqa: E402
-from sqlalchemy.exc import SQLAlchemyError  # noqa: E402
-
-_ID, _WRITER = "boostbench.id", "boostbench.writer"
-_CURVES = (
-    "test_error_pct",
-    "train_error_pct",
-    "test_cost",
-    "corrupted_weight_pct",
-    "top5_error_pct",
-    "worst_tenth_error_pct",
-)
-_LONGEST_TAG = 8000
-_POINTS = 40  # of a curve, evenly spaced on a log scale; the store has the rest
+from boostbench.tracking import entries, location
+from boostbench.tracking.entries import Curves, Entry, Points
+from boostbench.tracking.experiment import Experiment, Run, explained
 
 
 class Tracker:
-    """Writes one experiment. Every method can be repeated without adding a run twice."""
-
-    def __init__(self, plan: Plan) -> None:
-        logging.getLogger("mlflow").setLevel(logging.WARNING)
-        experiment, self._looks = plan.profile, looks(dict.fromkeys(c.name for c in plan.cells))
-        self.uri = view.tracking_uri()
-        self._lock = FileLock(cache_folder() / "locks" / digest(self.uri))
-        self._open: dict[str, tuple[str, set[tuple[str, int]]]] = {}  # with the points they have
+    def __init__(self, profile: str, boosters: Iterable[str]) -> None:
+        self._colours = {name: look["color"] for name, look in looks(boosters).items()}
+        self._lock = FileLock(cache_folder() / "locks" / digest(location.tracking_uri()))
+        self._training: dict[str, tuple[str, Points]] = {}  # by title, a run and what it has
         with self._writing(), _interrupts_deferred():
-            self.client = _client(self.uri)
-            found = self.client.get_experiment_by_name(experiment)
-            if found and found.lifecycle_stage == "deleted":
-                self.client.restore_experiment(found.experiment_id)
-            place = (
-                None if "MLFLOW_TRACKING_URI" in os.environ else workspace() / "mlruns" / experiment
-            )
-            self.experiment = (
-                found.experiment_id
-                if found
-                else self.client.create_experiment(
-                    experiment, place.as_uri() if place else None, view.experiment_tags()
-                )
-            )
+            self._experiment = Experiment(profile)
 
-    def show(self, cell: Cell, result_id: str, curves: Mapping[str, Mapping[Any, float]]) -> None:
+    def show(self, cell: Cell, curves: Curves) -> None:
         """Add to the run of a cell that is still training."""
-        run_id, wanted = f"{result_id}-{cell.name}", _thinned(cell.rounds)
+        entry = entries.of_training(cell, curves, time.time())
         with self._writing(), _interrupts_deferred():
-            if run_id not in self._open:
-                self._open[run_id] = (
-                    self._start(run_id, cell.title, self._tags(cell), time.time()),
-                    set(),
-                )
-                self.client.log_batch(self._open[run_id][0], params=_listed(_about(cell)))
-            run, logged = self._open[run_id]
-            points = {
-                (name, int(step)): value
-                for name, curve in curves.items()
-                for step, value in curve.items()
-                if (name == "epoch_loss" or int(step) in wanted) and (name, int(step)) not in logged
-            }
-            self.client.log_batch(run, _metrics(points, time.time()))
-            logged.update(points)
+            if cell.title not in self._training:
+                self._training[cell.title] = self._start(entry), {}
+            handle, logged = self._training[cell.title]
+            self._experiment.write(handle, _without(entry, logged))
+            logged.update(entry.points)
 
-    def log(self, cell: Cell, result: Result) -> None:
+    def log(self, cell: Cell, result: Result, store: Path) -> None:
+        """Add a result that has just been trained."""
+        entry = entries.of_cell(cell, result, store)
         with self._writing():
-            self._log_missing([(cell, result)], self._finished(_run_id(cell, result)))
+            if cell.title not in self._training:
+                return self._add(entry)
+            handle, logged = self._training.pop(cell.title)
+            with _interrupts_deferred():
+                self._experiment.write(handle, _without(entry, logged), with_tags=True)
+                self._experiment.finish(handle, entry)
 
     def abandon(self) -> None:
         """Remove the runs of cells that did not finish."""
         with self._writing(), _interrupts_deferred():
-            while self._open:
-                self._remove(self._open.popitem()[1][0])
+            self._experiment.abandon()
 
     def publish(self, study: Study, folder: Path, files: list[Path]) -> None:
-        """Add whatever is missing. The summary goes last, so it vouches for the rest."""
+        """Leave the study's runs in view, each once, and no others."""
+        cells = {entries.cell_id(cell, result): (cell, result) for cell, result in study.done}
+        version = digest(report.version(study), sorted(cells))
+
+        def is_current(run: Run) -> bool:
+            return run.id in cells or run.id.startswith(version)
+
         with self._writing():
-            if not self._finished(study.id):
-                self._log_missing(study.done, self._finished(None))
-                self._log_summary(study, folder, files)
+            logged = self._keep_only(is_current)
+            if not logged >= {*cells, version}:
+                logged |= self._bring_back(lambda run: is_current(run) and run.id not in logged)
+            for id_, (cell, result) in cells.items():
+                if id_ not in logged:
+                    self._add(entries.of_cell(cell, result, study.folder))
+            if version not in logged:  # the summary goes last, so it vouches for the means
+                last = time.time()
+                for entry in entries.of_means(study, version, last):
+                    last = entry.started
+                    if entry.id not in logged:
+                        self._add(entry)
+                self._add(entries.of_summary(study, version, last - entries.MOMENT, folder, files))
 
-    def _log_missing(self, done: list[tuple[Cell, Result]], logged: set[str]) -> None:
-        for cell, result in done:
-            if _run_id(cell, result) not in logged:
-                with _interrupts_deferred():
-                    self._log_cell(cell, result)
+    def _keep_only(self, wanted: Callable[[Run], bool]) -> set[str]:
+        kept: set[str] = set()
+        for run in self._experiment.active():
+            if wanted(run) and run.id not in kept:
+                kept.add(run.id)
+                self._repaint(run)
+            else:
+                self._experiment.supersede(run)
+        return kept
 
-    def _finished(self, run_id: str | None) -> set[str]:
-        """The ids of finished runs. Any that a kill or an outage left half written are removed."""
-        runs = list(self._search(f"tags.`{_ID}` = '{run_id}'" if run_id else f"tags.`{_ID}` != ''"))
+    def _bring_back(self, wanted: Callable[[Run], bool]) -> set[str]:
+        """Give the ids that need no new run. One that a person deleted stays deleted."""
+        runs = [run for run in self._experiment.deleted() if wanted(run)]
+        settled = {run.id for run in runs if not run.superseded}
         for run in runs:
-            if run.info.status != "FINISHED" and not self._being_written(run):
-                self._remove(run.info.run_id)
-        return {run.data.tags[_ID] for run in runs if run.info.status == "FINISHED"}
+            if run.id not in settled:
+                settled.add(run.id)
+                self._experiment.reinstate(run)
+                self._repaint(run)
+        return settled
 
-    def _being_written(self, run: Any) -> bool:
-        host, _, process = run.data.tags.get(_WRITER, "").rpartition(":")
-        if host != platform.node():
-            return bool(host)
-        if int(process) == os.getpid():
-            return any(run.info.run_id == ours for ours, _ in self._open.values())
-        return psutil.pid_exists(int(process))
+    def _repaint(self, run: Run) -> None:
+        """A booster that joins a profile may take the colour that another had."""
+        if run.booster and (colour := self._colours[run.booster]) != run.colour:
+            self._experiment.paint(run, colour)
 
-    def _search(self, condition: str) -> Iterator[Any]:
-        page = self.client.search_runs([self.experiment], condition)
-        yield from page
-        while page.token:
-            page = self.client.search_runs([self.experiment], condition, page_token=page.token)
-            yield from page
+    def _start(self, entry: Entry) -> str:
+        return self._experiment.start(entry, self._colours.get(entry.params.get("booster", "")))
 
-    def _remove(self, run: str) -> None:
-        self.client.set_terminated(run, "KILLED")
-        self.client.delete_run(run)
-
-    def _tags(self, cell: Cell) -> dict[str, str | None]:
-        tags = {"kind": "cell", "mlflow.runColor": self._looks[cell.name]["color"]}
-        return {"mlflow.source.name": "boostbench", **tags}
-
-    def _log_cell(self, cell: Cell, result: Result) -> None:
-        where, run_id = result.environment, _run_id(cell, result)
-        params = (
-            result.params
-            | _about(cell)
-            | {"noise": round(result.noise_rate, 4), "device": where.device}
-        )
-        tags = {f"version.{name}": version for name, version in where.libraries.items()} | {
-            "data_hash": result.data_hash,
-            "hardware": where.hardware,
-            "version.python": where.python,
-            "mlflow.source.git.commit": where.git_commit,
-            "stop_reason": result.stop_reason,
-        }
-        rounds = np.array(result.curve["round"], int)
-        wanted = _thinned(cell.rounds) | {rounds[-1]}
-        points = {("fit_seconds", 0): result.fit_seconds} | {
-            (name, int(step)): value
-            for name in _CURVES
-            for step, value in zip(rounds, result.curve.get(name, ()), strict=False)
-            if step in wanted
-        }
-        losses = enumerate(result.details.get("epoch_loss", ()), start=1)
-        points |= {("epoch_loss", step): loss for step, loss in losses}
-        if run_id in self._open:
-            run, logged = self._open[run_id]
-            points = {point: value for point, value in points.items() if point not in logged}
-            for key, value in tags.items():
-                if value:
-                    self.client.set_tag(run, key, value)
-        else:
-            started = result.finished - result.fit_seconds - result.selection_seconds
-            run = self._start(run_id, cell.title, self._tags(cell) | tags, started)
-        self.client.log_batch(run, _metrics(points, result.finished), _listed(params))
-        self.client.set_terminated(run, end_time=int(1000 * result.finished))
-        self._open.pop(run_id, None)
-
-    def _log_summary(self, study: Study, folder: Path, files: list[Path]) -> None:
-        # The description shows on the run's page; it takes the findings and the error tables.
-        opening = "\n## ".join((folder / "report.md").read_text("utf-8").split("\n## ")[:2])
-        tags = {
-            "kind": "summary",
-            "mlflow.note.content": opening[:_LONGEST_TAG].rpartition("\n")[0],
-        }
+    def _add(self, entry: Entry) -> None:
         with _interrupts_deferred():
-            run = self._start(study.id, f"summary of {study.profile}", tags, time.time())
-            for path in files:
-                self.client.log_artifact(
-                    run, str(folder / path), str(path.parent).strip(".") or None
-                )
-            self.client.set_terminated(run)
-
-    def _start(self, run_id: str, name: str, tags: Mapping[str, str | None], started: float) -> str:
-        given = {key: value for key, value in tags.items() if value}
-        given |= {_ID: run_id, _WRITER: f"{platform.node()}:{os.getpid()}"}
-        return self.client.create_run(self.experiment, int(1000 * started), given, name).info.run_id
+            handle = self._start(entry)
+            self._experiment.write(handle, entry)
+            self._experiment.finish(handle, entry)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """One writer at a time: two that both find a run missing would both add it."""
-        try:
-            with self._lock:
-                yield
-        except (MlflowException, SQLAlchemyError, OSError) as error:
-            raise UserError(f"Could not write to MLflow. Results are safe. {error}") from None
+        with explained("Could not write to MLflow. Results are safe."), self._lock:
+            yield
 
 
-def _client(uri: str) -> MlflowClient:
-    """A new SQLite store is made elsewhere, as a half-made one could never be opened."""
-    database = Path(uri.removeprefix("sqlite:///"))
-    if uri.startswith("sqlite:///") and not database.exists():
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            MlflowClient(f"sqlite:///{folder}/new.db").search_experiments()
-            Path(f"{database}-journal").unlink(missing_ok=True)  # of a store that was deleted
-            write_atomically(database, Path(folder, "new.db").read_bytes())
-    return MlflowClient(uri)
-
-
-def experiments() -> dict[str, str]:
-    """The name and id of each of boostbench's experiments, the newest first."""
-    try:
-        found = MlflowClient(view.tracking_uri()).search_experiments()
-    except (MlflowException, SQLAlchemyError) as error:
-        raise UserError(f"Could not read MLflow's store. {error}") from None
-    return {e.name: e.experiment_id for e in found if view.VIEW_TAG in e.tags}
-
-
-def _run_id(cell: Cell, result: Result) -> str:
-    return f"{result.id}-{cell.name}"
-
-
-def _about(cell: Cell) -> dict[str, Any]:
-    return {
-        "dataset": cell.dataset,
-        "booster": cell.name,
-        "noise": None
-        if cell.noise.between or cell.noise.nominal_rate is None
-        else round(float(cell.noise.nominal_rate), 4),
-        "noise_kind": cell.noise.kind,
-        "seed": cell.seed,
-        "fold": cell.fold and cell.fold[0],
-    }
-
-
-def _listed(params: dict[str, Any]) -> list[Param]:
-    given = {name: value for name, value in params.items() if value is not None}
-    return [Param(re.sub(r"[^\w.-]", "_", k), str(v)[:500]) for k, v in given.items()]
-
-
-def _metrics(points: dict[tuple[str, int], float], when: float) -> list[Metric]:
-    return [Metric(name, round(v, 4), int(1000 * when), step) for (name, step), v in points.items()]
-
-
-def _thinned(last: int) -> set[int]:
-    rounds = np.array(recorded(last))
-    targets = np.r_[np.geomspace(1, last, _POINTS), 10, 100, 1000].round()
-    return set(rounds[np.searchsorted(rounds, targets).clip(max=len(rounds) - 1)].tolist())
+def _without(entry: Entry, logged: Points) -> Entry:
+    points = {point: value for point, value in entry.points.items() if point not in logged}
+    return replace(entry, points=points)
 
 
 @contextmanager

@@ -1,16 +1,15 @@
-"""Where MLflow's store is, and how its UI first shows an experiment."""
+"""How MLflow's UI first shows an experiment: two saved views, and links to them."""
 
 import json
-import os
+from typing import Any
 
-from boostbench.files import workspace
+from boostbench.results.metrics import METRICS
 
-_VIEW = "boostbench"
-VIEW_TAG = f"mlflow.sharedViewState.{_VIEW}"
-_COLUMNS = {
-    "metrics": ["test_error_pct", "train_error_pct", "fit_seconds"],
-    "params": ["dataset", "booster", "noise", "seed"],
-}
+MEANS, CELLS = "boostbench", "boostbench-cells"
+_TAG = "mlflow.sharedViewState."
+VIEW_TAG = _TAG + MEANS
+_RUN_NAME = "attributes.`Run Name`"
+_SCORES = [metric.column for metric in METRICS.values()]
 _CHART = {
     "type": "LINE",
     "metricSectionId": "errors",
@@ -22,33 +21,41 @@ _CHART = {
 }
 
 
-def set_environment() -> None:
-    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")  # the default waits for minutes
-    os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
-
-
-def tracking_uri() -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{workspace() / 'mlflow.db'}"
-
-
 def experiment_tags() -> dict[str, str]:
-    columns = [f"{kind}.`{name}`" for kind, names in _COLUMNS.items() for name in names]
+    """Means and cells are kept apart, so that no sorting puts a lucky seed above the winner."""
+    means = _view(
+        'tags.kind != "cell"',
+        metrics=["place", "mean_rank", *_SCORES, "test_cost", "seconds"],
+        params=["booster", "condition"],
+    )
+    cells = _view(
+        'tags.kind = "cell"',
+        metrics=[*_SCORES, "train_error_pct", "fit_seconds"],
+        params=["dataset", "booster", "noise", "seed"],
+    )
+    return {
+        "mlflow.experimentKind": "custom_model_development",
+        _TAG + MEANS: json.dumps(means),
+        _TAG + CELLS: json.dumps(cells),
+    }
+
+
+def link(server: str, experiment_id: str, view: str) -> str:
+    query = f"workflowType=machine_learning&viewStateShareKey={view}"
+    return f"{server.rstrip('/')}/#/experiments/{experiment_id}/runs?{query}"
+
+
+def _view(search: str, **columns: list[str]) -> dict[str, Any]:
+    selected = [f"{kind}.`{name}`" for kind, names in columns.items() for name in names]
     section = {"uuid": "errors", "name": "Error by round", "display": True, "isReordered": True}
-    view = {
-        "selectedColumns": columns,
+    return {
+        "searchFilter": search,
+        "selectedColumns": selected,
+        "columnOrder": [_RUN_NAME, *selected],
+        "columnWidths": {_RUN_NAME: 320},
         "compareRunSections": [section | {"columns": 1, "cardHeight": 460}],
         "compareRunCharts": [
             _CHART | {"uuid": name, "metricKey": name}
             for name in ("test_error_pct", "train_error_pct")
         ],
     }
-    return {
-        "mlflow.experimentKind": "custom_model_development",
-        VIEW_TAG: json.dumps(view),
-    }
-
-
-def link(server: str, experiment_id: str) -> str:
-    query = f"workflowType=machine_learning&viewStateShareKey={_VIEW}"
-    return f"{server.rstrip('/')}/#/experiments/{experiment_id}/runs?{query}"

@@ -45,7 +45,7 @@ def test_kills_at_random_moments_and_a_disk_that_takes_no_more(workspace, wait_f
     assert stored.items() <= workspace.stored().items()
     runs = workspace.runs()
     assert set(Counter(run.info.run_name for run in runs).values()) == {1}
-    assert Counter(run.info.status for run in runs) == {"FINISHED": 6 * KILLS + 1}
+    assert Counter(run.info.status for run in runs) == {"FINISHED": 6 * KILLS + 3}
 
     disturbed = errors(workspace)
     (workspace.path / "results").rename(workspace.path / "disturbed")

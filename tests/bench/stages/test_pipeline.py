@@ -40,7 +40,11 @@ def test_repro_ends_with_the_table_and_fills_mlflow(finished):
     assert shown in finished.said.rpartition("Test error in %")[2]
 
     runs = {run.info.run_name: run for run in finished.runs()}
-    assert Counter(run.data.tags["kind"] for run in runs.values()) == {"cell": 32, "summary": 1}
+    assert Counter(run.data.tags["kind"] for run in runs.values()) == {
+        "cell": 32,
+        "mean": 12,
+        "summary": 1,
+    }
     run = runs["sm-boost on wine, 20% noise, seed 1"]
     expected = {"dataset": "wine", "booster": "sm-boost", "noise": "0.2", "n_estimators": "20"}
     assert expected.items() <= run.data.params.items()
@@ -85,7 +89,7 @@ def test_only_edits_retrain_and_mlflow_can_be_rebuilt(workspace, plugin):
         return workspace.stored(), {run.info.run_id for run in workspace.runs()}
 
     first = repro(["samme", "waits"])
-    assert [len(part) for part in first] == [2, 3]
+    assert [len(part) for part in first] == [2, 5]
     assert repro(["samme", "waits"]) == first
     assert repro(["waits", "samme"]) == first
 
@@ -97,7 +101,7 @@ def test_only_edits_retrain_and_mlflow_can_be_rebuilt(workspace, plugin):
     moved = shutil.move(workspace.path, workspace.path.with_name("moved"))
     workspace.path = moved
     (moved / "mlflow.db").unlink()
-    assert [len(part) for part in repro(["samme", "waits"])] == [3, 3]
+    assert [len(part) for part in repro(["samme", "waits"])] == [3, 5]
     assert workspace.stored() == stored
 
 
@@ -167,8 +171,8 @@ def test_a_stopped_run_keeps_its_cells_and_goes_on_mid_cell(workspace, how, wait
     for name in ("test_error_pct", "train_error_pct"):
         assert errors.get_group("waits")[name].tolist() == errors.get_group("samme")[name].tolist()
     assert not list(workspace.path.glob("results/*/checkpoints/*"))
-    assert [run.info.status for run in workspace.runs()] == ["FINISHED"] * 3
-    (waited,) = (run for run in workspace.runs() if run.data.params.get("booster") == "waits")
+    assert [run.info.status for run in workspace.runs()] == ["FINISHED"] * 5
+    (waited,) = (run for run in workspace.runs() if run.info.run_name.startswith("waits on"))
     logged = workspace.client.get_metric_history(waited.info.run_id, "test_error_pct")
     assert sorted(metric.step for metric in logged) == list(range(1, 9))
 
@@ -180,7 +184,7 @@ def test_commands_started_together_log_each_run_once(workspace):
         assert process.returncode == 0, said
     runs = workspace.runs()
     assert len({run.info.experiment_id for run in runs}) == 1
-    assert sorted(Counter(run.info.run_name for run in runs).values()) == [1] * 5
+    assert sorted(Counter(run.info.run_name for run in runs).values()) == [1] * 9
 
 
 def test_results_outlive_an_mlflow_server_that_is_down(workspace, monkeypatch):
@@ -192,7 +196,7 @@ def test_results_outlive_an_mlflow_server_that_is_down(workspace, monkeypatch):
     assert "Could not write to MLflow" in said
     assert "Test error in %" in said
     assert "0 of 4 cells to train" in workspace.run(*SMALL)
-    assert len(workspace.runs()) == 5
+    assert len(workspace.runs()) == 9
 
 
 def test_results_from_a_gpu_are_labelled_and_not_retrained(workspace, monkeypatch):
@@ -200,7 +204,7 @@ def test_results_from_a_gpu_are_labelled_and_not_retrained(workspace, monkeypatc
     boosters = {"plain-ensemble": {"epochs": 1}}
     workspace.profile(datasets=["iris"], seeds=1, rounds=1, boosters=boosters)
     workspace.run("boostbench", "stage", "plan", "fetch", "run")
-    (path,) = workspace.path.glob("results/test/cells/*.json")
+    (path,) = workspace.path.glob("results/test/cells/*-*.json")
     result = json.loads(path.read_text())
     result["environment"] |= {"device": "cuda", "libraries": {"torch": "2.11.0"}}
     path.write_text(json.dumps(result))
