@@ -10,7 +10,7 @@ from boostbench.data.noise import Noise
 from boostzoo import NoiseAwareBoost
 from boostzoo.boosters.noise_aware import views
 from boostzoo.trees import newton
-from boostzoo.trees.tree import add_trees
+from boostzoo.trees.tree import Forest
 
 SETS = ["dna", "letter", "pendigits", "satimage", "segment", "splice", "vowel", "digits", "madelon"]
 SETS += ["random-problem:3"]
@@ -38,7 +38,7 @@ class FoldsOnly(NoiseAwareBoost):
     def add_members(self, scores, members, votes, X):
         for member, vote in zip(members, votes, strict=True):
             trees = member.trees[:-1]
-            add_trees(scores, trees, [vote] * len(trees), member.view.codes(X))
+            Forest(trees, [vote] * len(trees)).add_to(scores, views.view_codes(X, member.view))
 
 
 def with_constant(module, name, value):

@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
+from array_api_compat import array_namespace
 
 from boostzoo.base import NoBetterThanChance
-from boostzoo.runtime.arrays import Array, cast, namespace
+from boostzoo.runtime.arrays import Array
 
 _FLOOR = float(np.finfo(float).eps)  # a row that underflowed to zero could never matter again
 
@@ -22,8 +23,8 @@ def samme_vote(error: float, n_classes: int) -> float:
 
 def reweigh(weights: Array, missed: Array, vote: float) -> None:
     """Multiply each row's weight by exp(vote * missed) and renormalise, in place."""
-    xp = namespace(weights)
-    exponent = xp.log(weights) + vote * cast(missed, "float64")
+    xp = array_namespace(weights)
+    exponent = xp.log(weights) + vote * xp.astype(missed, xp.float64)
     xp.exp(exponent - max(0, float(exponent.max()) - 600), out=weights)
     weights /= weights.sum()
-    xp.clip(weights, _FLOOR, None, out=weights)
+    weights[...] = weights.clip(min=_FLOOR)

@@ -1,10 +1,11 @@
 """SAMME: J. Zhu, H. Zou, S. Rosset and T. Hastie, Multi-class AdaBoost, 2009."""
 
 import numpy as np
+from array_api_compat import array_namespace
 
 from boostzoo.base import Round
 from boostzoo.boosters.reweighting import reweigh, samme_vote
-from boostzoo.runtime.arrays import Array, namespace
+from boostzoo.runtime.arrays import Array
 from boostzoo.tree_booster import TreeBooster, TreeTask
 
 
@@ -14,11 +15,11 @@ class SAMME(TreeBooster):
     takes_tensors = True
 
     def start(self, task: TreeTask) -> Array:
-        return namespace(task.y).asarray(task.weights, copy=True)
+        return array_namespace(task.y).asarray(task.weights, copy=True)
 
     def boost(self, task: TreeTask, weights: Array, seed: int) -> Round:
         tree = task.learner.fit_classes(task.y, weights, seed)
-        wrong = tree.predict(task.X) != task.y
+        wrong = task.learner.predict(tree) != task.y
         error = float((weights * wrong).sum() / weights.sum())
         if error == 0:
             # The formula's vote is infinite. Like scikit-learn, give it 1.

@@ -2,18 +2,23 @@
 
 import math
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from array_api_compat import array_namespace
 from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
 from boostzoo.base import NoBetterThanChance, Round, parameters
 from boostzoo.data.costs import check_costs, cost_matrix
 from boostzoo.rules import Rule, one_of, whole
-from boostzoo.runtime.arrays import Array, namespace, on_host, to_device_of
+from boostzoo.runtime.arrays import Array, on_host
 from boostzoo.tree_booster import TreeBooster, TreeTask
+from boostzoo.trees.backend import Draws, Lookup
+from boostzoo.trees.criteria import Signs
+from boostzoo.trees.tree import by_class
 
 _LONGEST_STEP = 2.0  # of the line search; the risk of a flawless learner falls without end
 _FLOOR = 1e-100  # keeps probabilities clear of zero, and of the slow numbers just above it
@@ -21,14 +26,13 @@ _FLOOR = 1e-100  # keeps probabilities clear of zero, and of the slow numbers ju
 
 @dataclass
 class State:
-    """Both are (classes, rows), which makes sums over classes fast."""
+    g: Array  # (rows, classes) the softmax of the scores
+    costs: Lookup  # each row's, of each class
 
-    g: Array  # the softmax of the scores
-    costs: Array
-
-    def excess(self) -> Array:
-        """d: what each label costs beyond the row's expected cost."""
-        return self.costs - _by_row(self.g, self.costs)
+    def gradient(self) -> Array:
+        """g * d, where d is what each label costs beyond the row's expected cost."""
+        costs = self.costs.values[self.costs.at]
+        return self.g * (costs - (self.g * costs).sum(axis=1)[:, None])
 
 
 @parameters
@@ -75,61 +79,58 @@ class SoftmaxBoost(TreeBooster):
         return self
 
     def start(self, task: TreeTask, sample_costs: Any = None) -> State:
+        n, put = len(task.y), task.learner.backend.put
         if sample_costs is None:
-            costs = cost_matrix(self.costs, self.classes_)[on_host(task.y)]
+            costs, at = cost_matrix(self.costs, self.classes_), on_host(task.y)
         else:
             shape = (len(task.kept), task.n_classes)
-            costs = check_costs(sample_costs, shape, "sample_costs")[task.kept]
-        costs = np.ascontiguousarray((costs - costs.min()).T / (np.ptp(costs) or 1))
-        return State(
-            *(to_device_of(task.y, a) for a in (np.full_like(costs, 1 / task.n_classes), costs))
-        )
+            costs, at = check_costs(sample_costs, shape, "sample_costs")[task.kept], np.arange(n)
+        costs = np.ascontiguousarray((costs - costs.min()) / (np.ptp(costs) or 1))
+        g = np.full((n, task.n_classes), 1 / task.n_classes)
+        return State(put(g), Lookup(put(costs), put(at.astype(np.uint32))))
 
     def boost(self, task: TreeTask, state: State, seed: int) -> Round:
-        g, d = state.g, state.excess()
-        # Trees are fitted to -d, so that they point downhill and their votes add.
-        rows, labels = _draw_labels(g, self.n_draws, seed)
-        wanted = -d[labels, rows] * task.weights[rows]
-        gradient = namespace(g).multiply(g, d, out=d)
-
-        def inner(u: Array, v: Array) -> float:
-            return float((_by_row(u, v) * task.weights).sum())
-
-        risk, norm = inner(g, state.costs), math.sqrt(inner(gradient, gradient))
+        backend, xp, K = task.learner.backend, array_namespace(state.g), task.n_classes
+        draws = backend.draw(state.g, state.costs, task.weights, self.n_draws, seed)
+        norm = math.sqrt(draws.square_norm)
         if norm == 0:
             raise NoBetterThanChance("the gradient is zero, so no learner is better than chance")
 
-        slope = 0.0
-        if wanted.any():
-            tree = task.learner.fit_pairs(rows, labels, wanted, task.n_classes, seed)
-            h = _like(g, tree.predict(task.X).T)
-            slope = -inner(h, gradient)
-        if abs(slope) <= 1e-9 * norm:
-            # The draws may have been unlucky. The whole gradient settles whether a learner exists.
-            tree = task.learner.fit_signs((-gradient * task.weights).T, seed)
-            h = _like(g, tree.predict(task.X).T)
-            slope = -inner(h, gradient)
-        if abs(slope) <= 1e-9 * norm:
+        for tree in self._candidates(task, state, draws, seed):
+            votes, at = task.learner.outputs(tree)
+            h = Lookup(xp.astype(by_class(votes), xp.float64), at)
+            slope = backend.slope(state.g, state.costs, task.weights, h)
+            if abs(slope) > 1e-9 * norm:
+                break
+        else:
             raise NoBetterThanChance
 
-        step = slope / task.n_classes
-        if self.line_search:
-            step = minimize_scalar(
-                lambda length: inner(_moved(g, h, length), state.costs),
-                bounds=sorted((step, math.copysign(_LONGEST_STEP, step))),
-                options={"xatol": 1e-3},
-            ).x
-        vote = self.learning_rate * float(step)
-        state.g = _moved(g, h, vote, out=h)
+        step = _search_line(task, state, h, slope / K) if self.line_search else slope / K
+        vote = self.learning_rate * step
+        _move(task, state.g, h, vote)
 
-        edge = abs(slope) / (math.sqrt(task.n_classes) * norm)
+        edge = abs(slope) / (math.sqrt(K) * norm)
         least_edge = min(edge, self.history_[-1]["least_edge"]) if self.history_ else edge
         bound = math.sqrt(2 / (len(self.history_) + 1)) / least_edge
-        record = {"risk": risk, "gradient_norm": norm, "edge": edge}
+        record = {"risk": draws.risk, "gradient_norm": norm, "edge": edge}
         return Round(tree, vote, record | {"least_edge": least_edge, "gradient_bound": bound})
 
+    def _candidates(self, task: TreeTask, state: State, draws: Draws, seed: int) -> Iterator[Any]:
+        """Learners fitted to -d, so that they point downhill and their votes add."""
+        learner, labels, wanted = task.learner, draws.labels, draws.wanted
+        n_labels = Signs.for_classes(task.n_classes).n_labels
+        if n_labels == 1:  # a vote for the first of two classes is one against the second
+            labels, wanted = 0 * labels, wanted * (2 * labels - 1)
+        if wanted.any():
+            rows = None
+            if self.n_draws > 1:
+                rows = learner.backend.put(np.tile(np.arange(len(task.y)), self.n_draws))
+            yield learner.fit_pairs(rows, labels, wanted, n_labels, seed)
+        # The draws may have been unlucky. The whole gradient settles whether a learner exists.
+        yield learner.fit_signs(-state.gradient()[:, -n_labels:] * task.weights[:, None], seed)
+
     def weigh_rows(self, task: TreeTask, state: State) -> Array:
-        return abs(state.g * state.excess()).sum(axis=0) * task.weights
+        return abs(state.gradient()).sum(axis=1) * task.weights
 
     def decide(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
         return scores.copy()
@@ -138,35 +139,18 @@ class SoftmaxBoost(TreeBooster):
         return softmax(scores, axis=1)
 
 
-def _by_row(u: Array, v: Array) -> Array:
-    return namespace(u).einsum("ki,ki->i", u, v)
+def _move(task: TreeTask, g: Array, h: Lookup, step: float) -> None:
+    """g = softmax(scores + step * h), which needs no exponential since h is -1 or 1."""
+    task.learner.backend.tilt(g, Lookup(1 + math.tanh(step) * h.values, h.at), _FLOOR)
 
 
-def _like(g: Array, values: Array) -> Array:
-    """`values` in the type and memory order of g."""
-    copy = namespace(g).empty_like(g)
-    copy[:] = values
-    return copy
+def _search_line(task: TreeTask, state: State, h: Lookup, published: float) -> float:
+    costs = state.costs.values[state.costs.at] * task.weights[:, None]
 
+    def risk(step: float) -> float:
+        g = array_namespace(state.g).asarray(state.g, copy=True)
+        _move(task, g, h, step)
+        return float((g * costs).sum())
 
-def _draw_labels(g: Array, n_draws: int, seed: int) -> tuple[Array, Array]:
-    """(row, label) pairs: `n_draws` labels for each row, each with its probability in g."""
-    xp, left = (
-        namespace(g),
-        to_device_of(g, np.random.default_rng(seed).random((n_draws, g.shape[1]))),
-    )
-    labels = xp.zeros_like(left, dtype=xp.int32)
-    for share in g[:-1]:
-        left -= share
-        labels += left >= 0
-    return xp.tile(xp.arange(g.shape[1], device=g.device), (n_draws,)), labels.ravel()
-
-
-def _moved(g: Array, h: Array, step: float, out: Array = None) -> Array:
-    """softmax(scores + step * h), which needs no exponential per pair since h is -1 or 1."""
-    moved = namespace(h).multiply(h, math.tanh(step), out=out)
-    moved += 1
-    moved *= g
-    moved += _FLOOR
-    moved *= 1 / moved.sum(axis=0)
-    return moved
+    bounds = sorted((published, math.copysign(_LONGEST_STEP, published)))
+    return float(minimize_scalar(risk, bounds=bounds, options={"xatol": 1e-3}).x)

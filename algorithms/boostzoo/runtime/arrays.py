@@ -24,16 +24,3 @@ def to_device_of(other: Array, values: np.ndarray) -> Array:
 def on_host(array: Array) -> np.ndarray:
     """From a GPU, this waits for all the work that is queued there."""
     return np.asarray(to_device(array, "cpu"))
-
-
-namespace = array_namespace
-
-
-def cast(array: Array, dtype: str) -> Array:
-    xp = array_namespace(array)
-    return xp.astype(array, getattr(xp, dtype), copy=False)
-
-
-def dot(a: Array, b: Array) -> float:
-    """Of two tables, which may differ in type. numpy's product would be a large temporary."""
-    return float(np.einsum("ik,ik->", a, b) if isinstance(a, np.ndarray) else (a * b).sum())

@@ -1,12 +1,14 @@
 """How the engine's kernels are compiled, cached and given threads."""
 
+import ast
 import hashlib
 import os
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,26 +18,62 @@ from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from platformdirs import user_cache_path
 
-# numba notices an edit only in a kernel's own file, not in the kernels that it calls. A folder
-# per version of the engine keeps stale machine code from ever running.
-_FILES = [
-    path
-    for pattern in ("runtime/compiled.py", "trees/*.py", "trees/cpu/*.py", "boosters/*/views.py")
-    for path in sorted(Path(__file__).parents[1].glob(pattern))
-]
-_SOURCE = b"".join(path.read_bytes() for path in _FILES)
-_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("boostzoo"))
-_CACHE /= hashlib.sha256(_SOURCE).hexdigest()[:16]
+from boostzoo.runtime.source import hash_source
+
+CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("boostzoo"))
+_PACKAGES = Path(__file__).parents[2]
+
+
+@cache
+def _can_cache() -> bool:
+    try:
+        CACHE.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=CACHE).close()
+    except OSError:
+        return False
+    return True
+
+
+@cache
+def _read(path: Path) -> tuple[str, list[Path]]:
+    """A module's hash, and the modules of this package that it imports from."""
+    names = [
+        name
+        for line in ast.parse(path.read_bytes()).body
+        if isinstance(line, ast.ImportFrom) and line.module and line.module.startswith("boostzoo")
+        for name in (line.module, *(f"{line.module}.{alias.name}" for alias in line.names))
+    ]
+    paths = {_PACKAGES / f"{name.replace('.', '/')}.py" for name in names}
+    return hash_source([path]), [path for path in paths if path.is_file()]
+
+
+@cache
+def cache_folder(path: Path) -> Path:
+    """Where the kernels of one file are kept.
+
+    numba notices an edit only in a kernel's own file, not in the kernels and constants that it
+    imports. A folder for each version of all of those keeps stale machine code from ever running.
+    """
+    paths = [path]
+    for known in paths:
+        paths.extend(set(_read(known)[1]) - set(paths))
+    hashes = " ".join(sorted(_read(known)[0] for known in paths))
+    return CACHE / hashlib.sha256(hashes.encode()).hexdigest()[:16]
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile a function that only Python calls, on first use, and keep the result on disk."""
 
     def decorate(function: Callable[..., Any]) -> Any:
+        compile_it = partial(numba.njit, nogil=True, error_model="numpy", **options)
+        if not _can_cache():
+            return compile_it(function)
+        # numba's index does not tell two compilations of one function apart by their options.
+        folder = cache_folder(Path(function.__code__.co_filename)) / "-".join(["code", *options])
         config: Any = numba.config
-        usual, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE)
+        usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
         try:
-            compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+            compiled = compile_it(function, cache=True)
         finally:
             config.CACHE_DIR = usual
         compiled.compile = partial(_compile_in_turn, compiled)
@@ -46,7 +84,10 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 @global_compiler_lock
 def _compile_in_turn(compiled: Any, signature: Any) -> Any:
-    """Processes that store two signatures at once could leave one with the other's code."""
+    """Processes that store two signatures at once could leave one with the other's code.
+
+    numba has no public way to prevent that, so its version is bounded and this is tested.
+    """
     compiled.targetctx.refresh()  # the slow part of loading, which need not wait its turn
     with FileLock(Path(compiled.stats.cache_path, f"{compiled.__name__}.lock")):
         return type(compiled).compile(compiled, signature)
@@ -61,7 +102,10 @@ class _Announcer(event.Listener):
         ours = started.data["dispatcher"].py_func.__module__.startswith("boostzoo.")
         if ours and not self.said:
             self.said = True
-            print("Compiling the tree engine. Later fits will reuse it.", file=sys.stderr)
+            later = "Later fits will reuse it."
+            if not _can_cache():
+                later = f"{CACHE} is not writable: to keep it, set NUMBA_CACHE_DIR to a folder."
+            print(f"Compiling the tree engine. {later}", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
         pass
@@ -74,8 +118,11 @@ event.register("numba:compile", _Announcer())
 _INNER: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
 inner: Any = numba.njit(error_model="numpy", **_INNER)
 inlined: Any = numba.njit(error_model="numpy", forceinline=True, **_INNER)
+allocating: Any = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 # Never cached by itself: a kernel built on a cached copy forgets to start the threads, and crashes.
-inner_parallel: Any = numba.njit(error_model="numpy", parallel=True)
+inner_parallel: Any = numba.njit(
+    error_model="numpy", parallel=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
+)
 
 # numba's thread pool aborts if it is entered twice at once, or again after a fork.
 _pool, _used = threading.Lock(), threading.Event()
@@ -87,7 +134,7 @@ if hasattr(os, "register_at_fork"):
 def thread_pool(threads: int) -> Iterator[bool]:
     """Yield whether the caller may run parallel loops, which then use `threads` threads."""
     _used.set()
-    if threads == 1 or not _pool.acquire(blocking=False):
+    if not _pool.acquire(blocking=False):
         yield False
         return
     before = numba.get_num_threads()
@@ -97,3 +144,36 @@ def thread_pool(threads: int) -> Iterator[bool]:
     finally:
         numba.set_num_threads(before)
         _pool.release()
+
+
+_VALUES_A_PART = 16_384
+_MOST_PARTS = 64
+
+
+def count_parts(n_values: int) -> int:
+    """How to cut up a pass. Threads have no say, so partial sums add up alike on any number."""
+    wanted = 1 << (n_values // _VALUES_A_PART // 2).bit_length()
+    return min(wanted, _MOST_PARTS)
+
+
+@inlined
+def part_of(n_rows: int, part: int, n_parts: int) -> slice:
+    part, n_parts = numba.int64(part), numba.int64(n_parts)
+    return slice(n_rows * part // n_parts, n_rows * (part + 1) // n_parts)
+
+
+class RowPass:
+    """A kernel with a `prange` over parts of the rows, whose number is its first argument.
+
+    Call it with a number of threads before that. The threaded form is compiled only if needed.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.alone, self.together = kernel()(function), kernel(parallel=True)(function)
+
+    def __call__(self, threads: int, n_parts: int, *arguments: Any) -> Any:
+        if threads > 1 and n_parts > 1:
+            with thread_pool(threads) as free:
+                if free:
+                    return self.together(n_parts, *arguments)
+        return self.alone(n_parts, *arguments)

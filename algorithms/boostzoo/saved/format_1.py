@@ -10,6 +10,8 @@ from boostzoo.network_booster import NetworkBooster
 from boostzoo.peers.library import LibraryPeer
 from boostzoo.peers.peer import Fitted, Peer
 from boostzoo.peers.tuned import TunedPeer
+from boostzoo.saved.trees_1 import upgrade_trees
+from boostzoo.trees.placement import OnTrees
 
 _BOOSTERS = "adaboost_mh class_weighted martiboost plain_ensemble samme sample_weighted softmax"
 _MODULES = {f"boostzoo.{name}": f"boostzoo.boosters.{name}" for name in _BOOSTERS.split()} | {
@@ -22,6 +24,8 @@ _MODULES = {f"boostzoo.{name}": f"boostzoo.boosters.{name}" for name in _BOOSTER
 
 
 def new_place(module: str, name: str) -> tuple[str, str]:
+    if name == "View" and module == "boostzoo.trees.views":
+        return "boostzoo.boosters.noise_aware.view", name
     return _MODULES.get(module, module), name
 
 
@@ -32,6 +36,8 @@ def upgrade(model: Any) -> None:
         _upgrade_peer(model)
     if isinstance(model, NetworkBooster):
         _upgrade_networks(model)
+    if isinstance(model, OnTrees):
+        upgrade_trees(model)
 
 
 def _upgrade_columns(model: Any) -> None:

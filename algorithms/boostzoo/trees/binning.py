@@ -1,103 +1,185 @@
-"""Features to one-byte bin codes."""
+"""Values to codes."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numba import prange
+from scipy import sparse
 
-from boostzoo.runtime.compiled import kernel
+from boostzoo.runtime.compiled import RowPass, count_parts, inlined, kernel, part_of
+from boostzoo.trees.codes import CODE, MAX_BINS, MAX_CATEGORIES, MISSING, Codes, SparseCodes
+from boostzoo.trees.edges import Sorted, place_edges
 
-MISSING = 255
-_COLUMNS_AT_ONCE = 16  # one cache line of each row
-_WORTH_THREADS = 100_000  # values
 _SAMPLE = 200_000  # rows that place the edges; more would not move them
+_TELLING = 8  # one bin in this many may be spent on a telling cut
+_COLUMNS_AT_ONCE = 16  # one cache line of each row
+_ROWS_AT_ONCE = 256
+_WORTH_THREADS = 50_000  # values
 
 
 @dataclass(frozen=True)
 class Binner:
-    """The upper edges of each feature's bins, padded with infinity to a power of two."""
+    """Each feature's part of `tables` is the code of each category, or the upper edges of its bins.
 
-    edges: np.ndarray
+    Edges are padded with infinity to one short of a power of two.
+    """
+
+    tables: np.ndarray
+    starts: np.ndarray  # (features + 1,)
+    n_categories: np.ndarray  # each feature's highest code if it is categorical, and otherwise 0
 
     @classmethod
-    def fit(cls, X: np.ndarray, max_bins: int, threads: int) -> "Binner":
-        edges = np.full((X.shape[1], 1 << (max_bins - 1).bit_length()), np.inf)
-        if len(X) > _SAMPLE:
-            X = X[np.sort(np.random.default_rng(0).choice(len(X), _SAMPLE, replace=False))]
+    def fit(
+        cls, X: Any, y: np.ndarray, n_categories: np.ndarray, max_bins: int, threads: int
+    ) -> "Binner":
+        """`n_categories` is as in a `Task`."""
+        ordered = np.flatnonzero(~splits_by_set(n_categories))
+        edges, sizes = find_edges(X, y, ordered, max_bins, max_bins // _TELLING, threads)
+        categorical = np.flatnonzero(splits_by_set(n_categories))
+        lookups = [category_codes(X[:, j], n_categories[j]) for j in categorical]
 
-        def place(part: slice, columns: np.ndarray) -> None:
-            columns.sort()
-            _place_edges(columns, max_bins, edges[part])
+        lengths, highest = n_categories.astype(np.int64), np.zeros(len(n_categories), np.int64)
+        lengths[ordered] = (1 << np.frexp(sizes)[1]) - 1
+        starts = np.r_[0, np.cumsum(lengths)]
+        tables = np.full(starts[-1], np.inf)
+        shifts = starts[ordered] - (np.cumsum(sizes) - sizes)
+        tables[np.arange(len(edges)) + shifts.repeat(sizes)] = edges
+        for j, codes in zip(categorical, lookups, strict=True):
+            tables[starts[j] : starts[j + 1]], highest[j] = codes, max(1, codes.max())
+        return cls(tables, starts, highest)
 
-        _by_columns(X, place, threads)
-        return cls(edges)
+    def transform(self, X: Any, threads: int) -> Codes:
+        """Dense codes are stored column by column."""
+        if isinstance(X, np.ndarray):
+            codes = np.empty(X.shape[::-1], CODE)
+            _encode(
+                threads, count_parts(X.size), X, self.tables, self.starts, self.n_categories, codes
+            )
+            return codes.T
+        X, features = _tidy(sparse.csr_array(X)), np.arange(X.shape[1])
+        stored, zeros = self._code_each(X.data, X.indices), self._code_each(0 * features, features)
+        return SparseCodes(sparse.csr_array((stored, X.indices, X.indptr), X.shape), zeros)
 
-    def transform(self, X: np.ndarray, threads: int) -> np.ndarray:
-        """Codes of shape (rows, features), stored column by column."""
-        codes = np.empty(X.shape[::-1], np.uint8)
-        _by_columns(
-            X, lambda part, columns: _encode(columns, self.edges[part], codes[part]), threads
-        )
-        return codes.T
+    def _code_each(self, values: np.ndarray, features: np.ndarray) -> np.ndarray:
+        codes, tables = np.empty(len(values), CODE), (self.tables, self.starts, self.n_categories)
+        _encode_each(values.astype(float), features.astype(np.int32, copy=False), *tables, codes)
+        return codes
 
 
-def _by_columns(X: np.ndarray, work: Callable[[slice, np.ndarray], None], threads: int) -> None:
-    """Call `work` on copies of a few columns at a time."""
+def splits_by_set(n_categories: np.ndarray) -> np.ndarray:
+    """Two categories are left as numbers, since a cut can part them and their gaps in any way."""
+    return n_categories > 2
 
-    def run(start: int) -> None:
-        part = slice(start, start + _COLUMNS_AT_ONCE)
-        work(part, np.array(X[:, part].T, np.result_type(X, np.float32), order="C"))
 
+def category_codes(column: np.ndarray, n_categories: int) -> np.ndarray:
+    """Each category's code, the commonest first. Those that get none count as gaps."""
+    counts = np.bincount(column[column == column].astype(np.intp), minlength=n_categories)
+    # Among many, a category of one row is as good as unseen, and so shows how to treat those.
+    least = 2 if np.count_nonzero(counts) > MAX_BINS else 1
+    kept = np.argsort(-counts, kind="stable")[: min(np.sum(counts >= least), MAX_CATEGORIES)]
+    codes = np.full(n_categories, MISSING, CODE)
+    codes[kept] = 1 + np.arange(len(kept))
+    return codes
+
+
+def find_edges(
+    X: Any, y: np.ndarray, columns: np.ndarray, max_bins: int, n_telling: int, threads: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `place_edges`, for some columns of a table."""
+    if sparse.issparse(X):
+        X = sparse.csr_array(X)
+    if len(y) > _SAMPLE:
+        rows = np.sort(np.random.default_rng(0).choice(len(y), _SAMPLE, replace=False))
+        X, y = X.take(rows, axis=0) if isinstance(X, np.ndarray) else X[rows], y[rows]
+    classes, n_classes = y.astype(np.int32), int(y.max()) + 1
+
+    def place(some: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        sort = _sort_sparse if sparse.issparse(X) else _sort_dense
+        return place_edges(sort(X[:, some], classes), n_classes, max_bins, n_telling)
+
+    if sparse.issparse(X) or len(columns) == 0:
+        return place(columns)
+    batches = np.array_split(columns, max(threads, -(-len(columns) // _COLUMNS_AT_ONCE)))
     with ThreadPoolExecutor(threads) as pool:
         each = pool.map if X.size > _WORTH_THREADS else map
-        list(each(run, range(0, X.shape[1], _COLUMNS_AT_ONCE)))
+        edges, sizes = zip(*each(place, batches), strict=True)
+    return np.concatenate(edges), np.concatenate(sizes)
+
+
+def _sort_dense(X: np.ndarray, classes: np.ndarray) -> Sorted:
+    columns = np.array(X.T, np.result_type(X, np.float32), order="C")
+    np.fmin(columns, np.inf, out=columns)  # with no NaN among them, numpy sorts by vectors
+    order = columns.argsort()
+    columns.sort()
+    starts = np.arange(len(columns) + 1) * len(X)
+    return Sorted(columns.ravel(), classes.take(order).ravel(), starts, len(X))
+
+
+def _sort_sparse(X: Any, classes: np.ndarray) -> Sorted:
+    X = _tidy(X).tocsc()
+    values = np.fmin(X.data, np.inf, dtype=float)
+    order = np.lexsort((values, np.arange(X.shape[1]).repeat(np.diff(X.indptr))))
+    return Sorted(values[order], classes[X.indices[order]], X.indptr.astype(np.int64), X.shape[0])
+
+
+def _tidy(X: sparse.csr_array) -> sparse.csr_array:
+    """With sorted indices and no repeats. The caller's matrix is left as it was."""
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
+
+
+@RowPass
+def _encode(
+    n_parts: int,
+    X: np.ndarray,
+    tables: np.ndarray,
+    starts: np.ndarray,
+    n_categories: np.ndarray,
+    codes: np.ndarray,
+) -> None:
+    for part in prange(n_parts):
+        span, room = part_of(len(X), part, n_parts), np.empty(_ROWS_AT_ONCE)
+        for start in range(span.start, span.stop, _ROWS_AT_ONCE):
+            rows = X[start : min(start + _ROWS_AT_ONCE, span.stop)]
+            for feature in range(len(codes)):
+                for i in range(len(rows)):
+                    room[i] = rows[i, feature]
+                table = tables[starts[feature] : starts[feature + 1]]
+                _code(room[: len(rows)], table, n_categories[feature], codes[feature][start:])
 
 
 @kernel()
-def _place_edges(columns: np.ndarray, max_bins: int, edges: np.ndarray) -> None:
-    """Cut each sorted column halfway between values, into bins of about equal size."""
-    values, counts = np.empty(columns.shape[1]), np.empty(columns.shape[1])
-    for feature in range(len(columns)):
-        distinct, rows_left = 0, 0.0
-        for value in columns[feature]:
-            if np.isnan(value):
-                break
-            if distinct == 0 or value != values[distinct - 1]:
-                values[distinct], counts[distinct] = value, 0
-                distinct += 1
-            counts[distinct - 1] += 1
-            rows_left += 1
-
-        # A very common value fills one bin only, which leaves the other bins to the rest.
-        for _ in range(8):
-            cap, rows_left = max(1.0, rows_left / max_bins), 0.0
-            for i in range(distinct):
-                counts[i] = min(counts[i], cap)
-                rows_left += counts[i]
-
-        placed, filled = 0, 0.0
-        for i in range(distinct - 1):
-            filled += counts[i]
-            bins_left = max_bins - placed
-            full = filled + counts[i + 1] / 2 > rows_left / bins_left
-            if bins_left > 1 and (full or distinct - i <= bins_left):
-                middle = values[i] / 2 + values[i + 1] / 2
-                edges[feature, placed] = middle if middle < values[i + 1] else values[i]
-                placed, rows_left, filled = placed + 1, rows_left - filled, 0.0
+def _encode_each(
+    values: np.ndarray,
+    features: np.ndarray,
+    tables: np.ndarray,
+    starts: np.ndarray,
+    n_categories: np.ndarray,
+    codes: np.ndarray,
+) -> None:
+    for i, feature in enumerate(features):
+        table = tables[starts[feature] : starts[feature + 1]]
+        _code(values[i : i + 1], table, n_categories[feature], codes[i:])
 
 
-@kernel()
-def _encode(columns: np.ndarray, edges: np.ndarray, codes: np.ndarray) -> None:
-    """Binary search with no branches."""
-    for feature in range(len(columns)):
-        column, edge, codes_here = columns[feature], edges[feature], codes[feature]
-        first_step = len(edge) // 2
-        while first_step and edge[first_step - 1] == np.inf:
-            first_step //= 2
-        for i in range(len(column)):
-            code, step = 0, first_step
-            while step:
-                code += step * (column[i] > edge[np.uint64(code + step - 1)])
-                step >>= 1
-            codes_here[i] = MISSING if np.isnan(column[i]) else code
+@inlined
+def _code(values: np.ndarray, table: np.ndarray, n_categories: int, codes: np.ndarray) -> None:
+    if n_categories:
+        for i in range(len(values)):
+            codes[i] = table[int(values[i])] if 0 <= values[i] < len(table) else MISSING
+        return
+    # A binary search with no branches, and a step at a time for all the values.
+    for i in range(len(values)):
+        codes[i] = 0
+    step = (len(table) + 1) // 2
+    while step:
+        edges = table[step - 1 :]
+        for i in range(len(values)):
+            codes[i] += step * (values[i] > edges[codes[i]])
+        step >>= 1
+    for i in range(len(values)):
+        codes[i] = codes[i] + 1 if values[i] == values[i] else MISSING

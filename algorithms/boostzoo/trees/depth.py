@@ -14,10 +14,10 @@ _SLACK = 0.03  # of the best tree's gain over no tree
 _EXTRA_LEVELS = 2  # an ensemble averages away what one tree would overfit
 
 
-def choose_depth(task: Task[None], seed: int, threads: int) -> tuple[int, bool]:
+def choose_depth(task: Task[TreeLearner], seed: int) -> tuple[int, bool]:
     """A depth, and whether trees must stay weak, from deep trees cut off at every level."""
     codes, y, weights = task.X, task.y, task.weights
-    learner = TreeLearner(codes, DEEPEST, threads)
+    learner = replace(task.learner, max_depth=DEEPEST)
     errors, held_out = np.zeros(DEEPEST + 1), 0
     fold_of = task.splitter.folds(_FOLDS, seed)
     for fold in range(fold_of.max() + 1):

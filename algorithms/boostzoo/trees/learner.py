@@ -1,97 +1,95 @@
 """The engine as a weak learner: weighted targets in, a tree out."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from boostzoo.runtime.arrays import Array, cast, namespace
-from boostzoo.runtime.compiled import kernel
-from boostzoo.trees.cpu.grower import Grower, Growth
-from boostzoo.trees.cpu.histogram import Entries
-from boostzoo.trees.devices import new_grower, with_gpu_twin
-from boostzoo.trees.tree import LEFT, Tree
-
-# Weights become integers that sum to this. A row under a billionth of the total rounds to zero
-# and sits out the round; boosters still compute errors and votes from the exact weights.
-SCALE = 2.0**30
+from boostzoo.runtime.arrays import Array
+from boostzoo.trees.backend import Backend, Entries, Grower, Growth, Lookup
+from boostzoo.trees.criteria import Criterion, Gini, Signs
+from boostzoo.trees.nodes import LEFT
+from boostzoo.trees.tree import Tree
 
 
+@dataclass
 class TreeLearner:
-    """Fits trees to the rows of `codes`.
+    """Fits trees to the rows of `codes`, which are on the device of `backend`.
 
     With `stay_weak`, a tree that makes no mistake loses its last level, since it would end the
     boosting with nothing gained over a single tree.
     """
 
-    def __init__(self, codes: Array, max_depth: int, threads: int, stay_weak: bool = False):
-        self.codes, self.threads = codes, threads
-        self.max_depth, self.stay_weak = max_depth, stay_weak
-        self._growers: dict[int, Grower] = {}
+    backend: Backend
+    codes: Array
+    n_categories: np.ndarray  # as in a `Binner`
+    max_depth: int
+    category_smoothing: float = 1.0
+    stay_weak: bool = False
+    _growers: dict[Criterion, Grower] = field(default_factory=dict, init=False)
 
     def fit_classes(
         self, y: Array, weights: Array, seed: int, rows: np.ndarray | None = None
     ) -> Tree:
         """A tree that predicts a class. `y` and `weights` describe `rows`, by default all."""
-        grower = self._grower(int(y.max()) + 1)
-        every = namespace(y).arange(len(y), device=y.device)
-        entries = _one_sum_each(every if rows is None else rows, y, weights)
-        growth = grower.grow(entries, False, self.max_depth, seed)
-        tree = Tree(growth.nodes, growth.depth, growth.totals.argmax(axis=1).astype(np.uint16))
-        if not self.stay_weak:
-            return tree
-        return _weakened(tree, growth, growth.totals.sum(axis=1) - growth.totals.max(axis=1))
+        criterion = Gini(max(2, int(y.max()) + 1))
+        entries = Entries(None if rows is None else self.backend.put(rows), y, weights)
+        growth = self._grow(criterion, entries, seed)
+        return self._tree(criterion, growth, growth.totals.argmax(axis=1).astype(np.uint16))
 
     def fit_signs(self, signed: Array, seed: int, smoothing: float | None = None) -> Tree:
-        """A tree that votes on each label, to agree with `signed` (rows, classes) by weight.
+        """A tree that votes on each label, to agree with `signed` (rows, labels) by weight.
 
         Votes are -1 or 1. With `smoothing`, they are half the log odds of the leaf's weights,
-        with that much weight added to either side.
+        with that much weight added to either side. Two classes need only the second's column.
         """
-        grower = self._grower(2 * signed.shape[1])
-        scale = SCALE / _heaviest_label(signed)
-        # numpy asks for huge pages and numba does not, which tells on a table this large.
-        xp, shape = namespace(signed), (len(signed), grower.width)
-        rows, amounts = _pair_up(
-            signed, scale, xp.zeros(shape, dtype=xp.int32, device=signed.device)
-        )
-        growth = grower.grow(Entries(rows, rows, amounts), True, self.max_depth, seed)
-        return self._voting_tree(growth, signed.shape[1], smoothing and smoothing * scale)
+        return self._fit_votes(Signs(signed.shape[1]), Entries(None, None, signed), seed, smoothing)
 
     def fit_pairs(
-        self, rows: Array, labels: Array, signed: Array, n_classes: int, seed: int
+        self, rows: Array | None, labels: Array, signed: Array, n_labels: int, seed: int
     ) -> Tree:
         """As `fit_signs`, from some (row, label) pairs. A leaf votes down a label it never met."""
-        entries = _one_sum_each(rows, 2 * labels + (signed > 0), abs(signed))
-        growth = self._grower(2 * n_classes).grow(entries, True, self.max_depth, seed)
-        return self._voting_tree(growth, n_classes, None)
+        return self._fit_votes(Signs(n_labels), Entries(rows, labels, signed), seed, None)
 
     def fit_values(self, targets: np.ndarray, weights: np.ndarray, seed: int) -> Tree:
         """A tree that predicts a number, by weighted least squares."""
         # A target is a mix of the two extremes, and Gini's score of such mixes is their variance.
         low, span = targets.min(), np.ptp(targets) or 1
-        high_share, grower = (targets - low) / span, self._grower(2)
-        amounts = np.zeros((len(targets), grower.width), np.int32)
-        amounts[:, :2] = np.rint(
-            np.c_[1 - high_share, high_share] * (SCALE * weights / weights.sum())[:, None]
+        high_share, n = (targets - low) / span, len(targets)
+        shares = np.concatenate([weights * (1 - high_share), weights * high_share])
+        entries = np.tile(np.arange(n), 2), np.arange(2).repeat(n), shares
+        growth = self._grow(Gini(2), Entries(*map(self.backend.put, entries)), seed)
+        return Tree.of(growth.splits, low + span * growth.totals[:, 1] / growth.totals.sum(axis=1))
+
+    def outputs(self, tree: Tree) -> Lookup:
+        """What a tree gives the training rows."""
+        return Lookup(self.backend.put(tree.values), self.backend.descend(tree.splits, self.codes))
+
+    def predict(self, tree: Tree) -> Array:
+        values, at = self.outputs(tree)
+        return values.take(at, axis=0) if isinstance(at, np.ndarray) else values[at]  # the quicker
+
+    def _fit_votes(
+        self, criterion: Signs, entries: Entries, seed: int, smoothing: float | None
+    ) -> Tree:
+        growth = self._grow(criterion, entries, seed)
+        down, up = growth.totals[:, 0::2], growth.totals[:, 1::2]
+        if not smoothing:
+            return self._tree(criterion, growth, 2 * (up > down).view(np.int8) - 1)
+        added = smoothing * growth.scale
+        odds = ((up + added) / (down + added)).astype(np.float32)
+        return self._tree(criterion, growth, np.log(odds) / 2)
+
+    def _grow(self, criterion: Criterion, entries: Entries, seed: int) -> Growth:
+        if criterion not in self._growers:
+            self._growers[criterion] = self.backend.grower(self.codes, self.n_categories, criterion)
+        grower = self._growers[criterion]
+        return grower.grow(entries, self.max_depth, float(self.category_smoothing), int(seed))
+
+    def _tree(self, criterion: Criterion, growth: Growth, values: np.ndarray) -> Tree:
+        tree = Tree.of(growth.splits, values)
+        return (
+            _weakened(tree, growth, criterion.mistakes(growth.totals)) if self.stay_weak else tree
         )
-        rows = np.flatnonzero(amounts.any(axis=1)).astype(np.uint32)
-        growth = grower.grow(Entries(rows, rows, amounts[rows]), False, self.max_depth, seed)
-        means = low + span * growth.totals[:, 1] / growth.totals.sum(axis=1)
-        return Tree(growth.nodes, growth.depth, means)
-
-    def _grower(self, n_sums: int) -> Grower:
-        if n_sums not in self._growers:
-            self._growers[n_sums] = new_grower(self.codes, n_sums, self.threads)
-        return self._growers[n_sums]
-
-    def _voting_tree(self, growth: Growth, n_classes: int, smoothing: float | None) -> Tree:
-        down, up = growth.totals[:, 0 : 2 * n_classes : 2], growth.totals[:, 1 : 2 * n_classes : 2]
-        if smoothing:
-            odds = ((up + smoothing) / (down + smoothing)).astype(np.float32)
-            tree = Tree(growth.nodes, growth.depth, np.log(odds) / 2)
-        else:
-            tree = Tree(growth.nodes, growth.depth, 2 * (up > down).view(np.int8) - 1)
-        return _weakened(tree, growth, np.minimum(up, down).sum(axis=1)) if self.stay_weak else tree
 
 
 def _weakened(tree: Tree, growth: Growth, mistakes: np.ndarray) -> Tree:
@@ -100,44 +98,3 @@ def _weakened(tree: Tree, growth: Growth, mistakes: np.ndarray) -> Tree:
     if mistakes[is_leaf].any() or mistakes[growth.depths == tree.depth - 1].sum() >= mistakes[0]:
         return tree
     return replace(tree, depth=max(0, tree.depth - 1))
-
-
-def _one_sum_each(rows: Array, columns: Array, weights: Array) -> Entries:
-    xp = namespace(weights)
-    amounts = cast(xp.round(weights * (SCALE / weights.sum())), "int32")
-    live, index = (
-        xp.nonzero(amounts > 0)[0],
-        "uint32" if isinstance(weights, np.ndarray) else "int32",
-    )
-    return Entries(
-        cast(rows[live], index), cast(columns[live], index), amounts[live].reshape(-1, 1)
-    )
-
-
-@with_gpu_twin
-@kernel()
-def _heaviest_label(signed: np.ndarray) -> float:
-    weights = np.zeros(signed.shape[1])
-    for row in range(len(signed)):
-        for label in range(signed.shape[1]):
-            weights[label] += abs(signed[row, label])
-    return weights.max()
-
-
-@with_gpu_twin
-@kernel()
-def _pair_up(
-    signed: np.ndarray, scale: float, amounts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that have weight, and for each label their weight down and their weight up."""
-    rows, live = np.empty(len(signed), np.uint32), 0
-    for row in range(len(signed)):
-        bits = 0
-        for label in range(signed.shape[1]):
-            amount = int(np.rint(signed[row, label] * scale))
-            amounts[live, 2 * label] = max(-amount, 0)
-            amounts[live, 2 * label + 1] = max(amount, 0)
-            bits |= amount
-        rows[live] = row
-        live += bits != 0
-    return rows[:live], amounts[:live]

@@ -6,7 +6,9 @@ import numpy as np
 
 from boostzoo.base import Booster, Learner, Problem, Task
 from boostzoo.runtime.hardware import Needs, check_triton, pick_device
-from boostzoo.trees.devices import to_gpu
+from boostzoo.trees.backend import Backend
+from boostzoo.trees.codes import CODE, SparseCodes
+from boostzoo.trees.cpu.backend import CpuBackend
 from boostzoo.trees.learner import TreeLearner
 
 # A level of a tree costs a GPU a fixed fraction of a millisecond, in which a CPU sums many values.
@@ -46,24 +48,31 @@ class OnTrees(Booster[Learner]):
                 "device must be 'auto' or 'cpu': this booster or estimator has no GPU code."
             )
 
-    def place(self, task: Task[Any]) -> Task[Any]:
-        """The task with its rows on the device that the whole fit will use."""
-        problem = Problem(len(task.X), task.X.shape[1], task.n_classes)
-        self.device_ = self.pick_device(problem)
-        return to_gpu(task) if self.device_ == "cuda" else task
+    def choose_backend(self, task: Task[Any]) -> Backend:
+        """The back end that the whole fit will use."""
+        if isinstance(task.X, SparseCodes) and self.device == "cuda":
+            raise ValueError("device must be 'auto' or 'cpu': a GPU takes no sparse matrix.")
+        problem = Problem(*task.X.shape, task.n_classes)
+        self.device_ = "cpu" if isinstance(task.X, SparseCodes) else self.pick_device(problem)
+        return _cuda_backend() if self.device_ == "cuda" else CpuBackend(self.threads)
+
+
+def _cuda_backend() -> Backend:
+    from boostzoo.trees.cuda.backend import CudaBackend
+
+    return CudaBackend()
 
 
 def _try_growing() -> None:
     """Raise unless the GPU grows a small tree as the CPU does."""
     check_triton()
-    import torch
-
     random = np.random.default_rng(0)
-    codes = random.integers(0, 8, (200, 3), np.uint8)
-    given = codes, random.integers(0, 3, 200), random.random(200)
-    on_gpu = [torch.tensor(array, device="cuda") for array in given]
-    codes = np.asfortranarray(codes)
-    expected = TreeLearner(codes, 2, 1).fit_classes(*given[1:], seed=0)
-    grown = TreeLearner(on_gpu[0], 2, 1).fit_classes(on_gpu[1], on_gpu[2], seed=0)
-    if not np.array_equal(grown.predict(codes), expected.predict(codes)):
+    codes = random.integers(0, 8, (200, 3), CODE)
+    y, weights = random.integers(0, 3, 200), random.random(200)
+
+    def grow(backend: Backend) -> np.ndarray:
+        learner = TreeLearner(backend, backend.put(codes), np.zeros(3, int), max_depth=2)
+        return learner.fit_classes(backend.put(y), backend.put(weights), seed=0).predict(codes)
+
+    if not np.array_equal(grow(_cuda_backend()), grow(CpuBackend(1))):
         raise RuntimeError("A trial tree grew otherwise than on the CPU.")

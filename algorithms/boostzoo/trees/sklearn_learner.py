@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from boostzoo.trees.backend import Backend, Lookup
+from boostzoo.trees.tree import by_class
+
 MAX_PAIR_CELLS = 500_000_000
 
 
@@ -27,7 +30,7 @@ class ClassVoter:
 
 @dataclass(frozen=True)
 class LabelVoter:
-    """A binary classifier of (row, label) pairs."""
+    """A binary classifier of (row, label) pairs. Two classes may have the one label."""
 
     estimator: Any
     n_classes: int
@@ -38,7 +41,7 @@ class LabelVoter:
         return np.column_stack([self._vote(_pair_table(X, k, self.n_classes)) for k in labels])
 
     def add_to(self, scores: np.ndarray, X: np.ndarray, vote: float) -> None:
-        scores += vote * self.predict(X)
+        scores += vote * by_class(self.predict(X))
 
     def _vote(self, pairs: np.ndarray) -> np.ndarray:
         if not self.smoothing:
@@ -51,6 +54,7 @@ class LabelVoter:
 class SklearnLearner:
     """Offers the methods of `TreeLearner`."""
 
+    backend: Backend
     estimator: Any
     X: np.ndarray
 
@@ -67,20 +71,27 @@ class SklearnLearner:
         return LabelVoter(voter.estimator, voter.n_classes, smoothing)
 
     def fit_pairs(
-        self, rows: np.ndarray, labels: np.ndarray, signed: np.ndarray, n_classes: int, seed: int
+        self, rows: Any, labels: np.ndarray, signed: np.ndarray, n_labels: int, seed: int
     ) -> LabelVoter:
-        if (cells := len(rows) * (self.X.shape[1] + n_classes)) > MAX_PAIR_CELLS:
+        rows = np.arange(len(self.X)) if rows is None else rows
+        if (cells := len(rows) * (self.X.shape[1] + n_labels)) > MAX_PAIR_CELLS:
             raise ValueError(
                 f"With estimator=, the table of (row, label) pairs would have {cells:,} cells; the "
                 f"limit is {MAX_PAIR_CELLS:,}. The built-in trees need no such table."
             )
-        pairs, weights = _pair_table(self.X[rows], labels, n_classes), np.abs(signed)
+        pairs, weights = _pair_table(self.X[rows], labels, n_labels), np.abs(signed)
         # A mean weight of 1, as regularised learners expect.
         fitted = self._fit(pairs, np.where(signed > 0, 1, -1), weights / weights.mean(), seed)
-        return LabelVoter(fitted, n_classes, None)
+        return LabelVoter(fitted, n_labels, None)
 
     def fit_values(self, targets: np.ndarray, weights: np.ndarray, seed: int) -> Any:
         raise ValueError("This booster fits numbers, which a classifier as estimator cannot.")
+
+    def outputs(self, voter: LabelVoter) -> Lookup:
+        return Lookup(voter.predict(self.X), np.arange(len(self.X), dtype=np.uint32))
+
+    def predict(self, voter: ClassVoter | LabelVoter) -> np.ndarray:
+        return voter.predict(self.X)
 
     def _fit(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray, seed: int) -> Any:
         estimator = clone(self.estimator)

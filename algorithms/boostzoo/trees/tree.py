@@ -1,136 +1,108 @@
-"""A grown tree, and prediction with it."""
+"""A grown tree, and many of them packed for prediction."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from array_api_compat import array_namespace
 
-from boostzoo.runtime.arrays import Array, to_device_of
-from boostzoo.runtime.compiled import inlined, kernel
-
-# Columns of `Tree.nodes`. A node's right child follows its left; a leaf is its own left child.
-FEATURE, CUT, MISSING_LEFT, LEFT = range(4)
-_ROWS_AT_ONCE = 1024
-_TREES_AT_ONCE = 250
-_WORTH_THREADS = 100_000  # rows times trees
+from boostzoo.runtime.arrays import Array
+from boostzoo.runtime.compiled import count_parts
+from boostzoo.trees.codes import Codes
+from boostzoo.trees.cpu.descent import add_trees, descend
+from boostzoo.trees.cpu.table import as_table
+from boostzoo.trees.nodes import NO_SETS, Splits
 
 
 @dataclass(frozen=True)
 class Tree:
+    """`Splits`, and for each node a class, a number, or a row of scores.
+
+    With two classes the row may hold the second's score alone, and the first's is its negative.
+    """
+
     nodes: np.ndarray
-    depth: int  # rows stop here, so a smaller number prunes the tree
-    values: np.ndarray  # per node, a class (nodes,) or a score for each class (nodes, classes)
+    depth: int
+    values: np.ndarray
+    sets: np.ndarray = field(default_factory=lambda: NO_SETS)
 
-    def apply(self, codes: Array, rows: np.ndarray | None = None) -> Array:
+    @classmethod
+    def of(cls, splits: Splits, values: np.ndarray) -> "Tree":
+        return cls(splits.nodes, splits.depth, values, splits.sets)
+
+    @property
+    def splits(self) -> Splits:
+        return Splits(self.nodes, self.sets, self.depth)
+
+    @property
+    def kind(self) -> str:
+        if self.values.ndim > 1:
+            return f"{self.values.shape[1]} scores"
+        return "numbers" if self.values.dtype.kind == "f" else "classes"
+
+    def apply(self, codes: Codes, rows: np.ndarray | None = None) -> np.ndarray:
         """The node at which each row stops."""
-        if not isinstance(codes, np.ndarray):
-            from boostzoo.trees.cuda.grower import descend
+        return descend(self.splits, codes, rows, threads=1)
 
-            return descend(self.nodes, self.depth, codes if rows is None else codes[rows])
-        chosen = np.arange(len(codes), dtype=np.uint32) if rows is None else rows.astype(np.uint32)
-        return _descend(self.nodes, self.depth, codes.T, chosen)
+    def predict(self, codes: Codes, rows: np.ndarray | None = None) -> np.ndarray:
+        return self.values.take(self.apply(codes, rows), axis=0)
 
-    def predict(self, codes: Array, rows: np.ndarray | None = None) -> Array:
-        return self.at(self.apply(codes, rows))
-
-    def at(self, nodes: Array) -> Array:
-        if isinstance(nodes, np.ndarray):
-            return self.values.take(nodes, axis=0)  # several times faster than indexing
-        return to_device_of(nodes, self.values)[nodes]
-
-    def add_to(self, scores: np.ndarray, codes: np.ndarray, vote: float) -> None:
-        add_trees(scores, [self], [vote], codes)
+    def add_to(self, scores: np.ndarray, codes: Codes, vote: float) -> None:
+        Forest([self], [vote]).add_to(scores, codes)
 
 
-def add_trees(
-    scores: np.ndarray, trees: Sequence[Tree], votes: Any, codes: np.ndarray, threads: int = 1
-) -> None:
-    """Add each tree's output, times its vote, to `scores`. Threads share out the rows."""
-    for start in range(0, len(trees), _TREES_AT_ONCE):
-        some = trees[start : start + _TREES_AT_ONCE]
-        nodes = np.concatenate([tree.nodes for tree in some])
-        values = np.concatenate([tree.values for tree in some]).reshape(len(nodes), -1)
-        sizes = np.array([(len(tree.nodes), tree.depth) for tree in some])
-        weights = np.array(votes[start : start + _TREES_AT_ONCE], float)
-        add = partial(_add_trees, scores, nodes, values, sizes, weights, codes.T)
-        rows = np.arange(len(codes), dtype=np.uint32)
-        if threads == 1 or len(rows) * len(some) < _WORTH_THREADS:
-            add(rows)
+class Forest:
+    """Trees of one kind with their votes, end to end in one array."""
+
+    def __init__(self, trees: Sequence[Tree], votes: Any) -> None:
+        self.kind, self.votes = trees[0].kind, np.array(votes, float)
+        self.nodes = np.concatenate([tree.nodes for tree in trees])
+        self.sets = np.concatenate([tree.sets for tree in trees])
+        self.values = np.concatenate([tree.values for tree in trees]).reshape(len(self.nodes), -1)
+        sizes = np.array([(len(tree.nodes), len(tree.sets)) for tree in trees])
+        self.index = np.zeros((len(trees) + 1, 3), np.int64)
+        self.index[1:, :2] = sizes.cumsum(axis=0)
+        self.index[:-1, 2] = [tree.depth for tree in trees]
+        self._highest = self.values.max()
+
+    def add_to(
+        self,
+        scores: np.ndarray,
+        codes: Codes,
+        start: int = 0,
+        stop: int | None = None,
+        threads: int = 1,
+    ) -> None:
+        """Add the outputs of the trees from `start` to `stop`, each times its vote."""
+        scores = scores[:, None] if scores.ndim == 1 else scores
+        self._check(scores, len(codes))
+        votes = self.votes[start:stop]
+        trees = self.nodes, self.sets, self.values, self.index[start:], votes
+        n_parts = min(count_parts(len(scores) * len(votes)), 1 + len(scores) // 512)
+        add_trees(threads, n_parts, *trees, self.kind == "classes", as_table(codes), scores)
+
+    def _check(self, scores: np.ndarray, n_rows: int) -> None:
+        """The kernel would write wherever it was told to."""
+        n_columns, given = scores.shape[1], self.values.shape[1]
+        if self.kind == "numbers" and n_columns > 1:
+            raise ValueError(
+                "A tree from fit_values gives one number a row, so it cannot tell which class to "
+                "add it to. Give it one column, as in tree.add_to(scores[:, k], X, vote)."
+            )
+        if self.kind == "classes":
+            fits = self._highest < n_columns
         else:
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(add, np.array_split(rows, threads)))
+            fits = given == n_columns or (given, n_columns) == (1, 2)
+        if not fits or len(scores) != n_rows:
+            raise ValueError(
+                f"scores has shape {scores.shape}, which does not suit {n_rows} rows and a tree "
+                f"of {self.kind}."
+            )
 
 
-@inlined
-def goes_right(code: int, cut: int, missing_left: int) -> bool:
-    # Adding one wraps the missing code, 255, round to below every cut.
-    return (code + missing_left) & 255 > cut + missing_left
-
-
-@inlined
-def _pack(nodes: np.ndarray, packed: np.ndarray) -> None:
-    """A word a node, so that each step down takes one load."""
-    for i in range(len(nodes)):
-        test = (np.int64(nodes[i, CUT]) << 1) | nodes[i, MISSING_LEFT]
-        packed[i] = (np.int64(nodes[i, FEATURE]) << 37) | (test << 28) | nodes[i, LEFT]
-
-
-@inlined
-def _walk(
-    packed: np.ndarray, depth: int, codes: np.ndarray, rows: np.ndarray, at: np.ndarray
-) -> None:
-    """A level at a time and with no branches, so that the processor overlaps many rows."""
-    for i in range(len(at)):
-        at[i] = 0
-    for _ in range(depth):
-        for i in range(len(at)):
-            word = packed[at[i]]
-            code = codes[np.uint64(word >> 37), rows[i]]
-            at[i] = (word & 0xFFFFFFF) + goes_right(code, (word >> 29) & 255, (word >> 28) & 1)
-
-
-@inlined
-def _add_leaves(scores: np.ndarray, values: np.ndarray, at: np.ndarray, vote: float) -> None:
-    """`values` has a row per node: a class, or a score for each class."""
-    if values.shape[1] == 1:
-        for i in range(len(at)):
-            scores[i, np.uint64(values[at[i], 0])] += vote
-    else:
-        for i in range(len(at)):
-            for label in range(scores.shape[1]):
-                scores[i, label] += vote * values[at[i], label]
-
-
-@kernel()
-def _descend(nodes: np.ndarray, depth: int, codes: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    reached, packed = np.empty(len(rows), np.uint32), np.empty(len(nodes), np.int64)
-    _pack(nodes, packed)
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        part = slice(start, start + _ROWS_AT_ONCE)
-        _walk(packed, depth, codes, rows[part], reached[part])
-    return reached
-
-
-@kernel()
-def _add_trees(
-    scores: np.ndarray,
-    nodes: np.ndarray,
-    values: np.ndarray,
-    sizes: np.ndarray,
-    votes: np.ndarray,
-    codes: np.ndarray,
-    rows: np.ndarray,
-) -> None:
-    """`nodes` and `values` are the trees', end to end, and `sizes` their node counts and depths."""
-    room, packed = np.empty(_ROWS_AT_ONCE, np.uint32), np.empty(len(nodes), np.int64)
-    _pack(nodes, packed)
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        part, first = rows[start : start + _ROWS_AT_ONCE], 0
-        for tree in range(len(votes)):
-            at = room[: len(part)]
-            _walk(packed[first:], sizes[tree, 1], codes, part, at)
-            _add_leaves(scores[part[0] :], values[first:], at, votes[tree])
-            first += sizes[tree, 0]
+def by_class(labels: Array) -> Array:
+    """A table with a column for each class, from one with a column for each label."""
+    if labels.shape[1] > 1:
+        return labels
+    return array_namespace(labels).concat([-labels, labels], axis=1)

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
@@ -11,10 +10,11 @@ from boostbench.data.generated import long_servedio
 from boostbench.data.noise import Noise
 from boostzoo import NoiseAwareBoost
 from boostzoo.boosters.noise_aware import booster as noise_aware
-from boostzoo.boosters.noise_aware.views import Scaler, Views
+from boostzoo.boosters.noise_aware.views import Scaler, Views, view_codes
 from boostzoo.noise.flips import fit_flips, genuine
-from boostzoo.trees.cpu.grower import Grower
-from boostzoo.trees.newton import UNIT, fit_newton, move
+from boostzoo.trees.cpu.backend import CpuBackend
+from boostzoo.trees.newton import UNIT, NewtonLearner
+from boostzoo.trees.tree import by_class
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(6000, 5))
@@ -94,25 +94,25 @@ def test_trust_turns_the_usual_gradient_into_the_noisy_likelihoods():
 @pytest.mark.parametrize(("seed", "sizes"), [(1, (4, 5)), (2, (5, 0))], ids=["mixed", "plain"])
 def test_a_views_codes_follow_their_definition(seed, sizes):
     rows = np.where(RANDOM.random((1500, 5)) < 0.05, np.nan, X[:1500] ** 3)
-    rows = Scaler.fit(rows).transform(rows)
-    view = Views(rows, Y[:1500], 0.5, 3, 2).draw(np.random.default_rng(seed))
+    rows = Scaler.fit(rows, np.zeros(5, int)).transform(rows)
+    view = Views(rows, Y[:1500], np.zeros(5, int), 0.5, 3, 2).draw(np.random.default_rng(seed))
     assert (len(view.columns), len(view.mixed)) == sizes
     terms = np.nan_to_num(rows).clip(-4, 4)[:, view.mixed]
     directions, distances = (terms * view.anchors).sum(2), np.square(terms - view.anchors).sum(2)
     values = np.hstack([rows[:, view.columns], directions[:, :3], distances[:, 3:]])
-    expected = np.where(np.isnan(values), 255, (values[..., None] > view.cuts).sum(axis=2))
-    for codes in view.codes(rows), view.codes(torch.tensor(rows)).numpy():
-        assert np.mean(codes == expected) > 0.999  # a sum in another order may cross a cut
+    expected = np.where(np.isnan(values), 0, 1 + (values[..., None] > view.cuts).sum(axis=2))
+    # A sum in another order may cross a cut.
+    assert np.mean(view_codes(rows, view) == expected) > 0.999
 
 
 def test_a_newton_stump_finds_the_split_and_steps_to_each_sides_odds():
     y = np.tile([0, 0, 0, 1, 0, 1, 1, 1], 5000)
-    codes = np.asfortranarray(
-        np.c_[RANDOM.integers(0, 9, len(y)), np.arange(len(y)) // 4 % 2], "u1"
-    )
+    codes = 1 + np.c_[RANDOM.integers(0, 9, len(y)), np.arange(len(y)) // 4 % 2]
     p = np.full((len(y), 2), 0.5, np.float32)
-    tree, reached = fit_newton(Grower(codes, 4, 1), p, y, np.ones(len(y), "f4"), 1, 0, seed=0)
-    steps = UNIT * tree.values[reached]
+    learner = NewtonLearner(CpuBackend(1), codes, np.zeros(2, int), 2, max_depth=1, shrinkage=0)
+    tree, reached = learner.fit(p, y, np.ones(len(y), "f4"), seed=0)
+    assert tree.values.shape == (3, 1)
+    steps = UNIT * by_class(tree.values)[reached]
     assert_allclose(steps[[0, 4]], [[1, -1], [-1, 1]], atol=0.04)  # 0.25 / (0.5 * 0.5)
-    move(p, tree, reached, 0.5 * UNIT)
+    learner.move(p, tree, reached, 0.5 * UNIT)
     assert_allclose(p, softmax(0.5 * steps, axis=1), atol=1e-6)

@@ -12,7 +12,9 @@ from sklearn.tree import DecisionTreeClassifier
 
 from boostbench.data.generated import long_servedio
 from boostzoo import SAMME, AdaBoostMH, MartiBoost, SoftmaxBoost
-from boostzoo.boosters.softmax import _draw_labels
+from boostzoo.trees.backend import Lookup
+from boostzoo.trees.cpu.backend import CpuBackend
+from boostzoo.trees.tree import by_class
 
 BOOSTERS = [SAMME, AdaBoostMH, SoftmaxBoost, MartiBoost]
 XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
@@ -99,23 +101,25 @@ def test_an_outside_estimator_learns(booster):
 @pytest.mark.parametrize("initial", ["balanced", "uniform"])
 @pytest.mark.parametrize("rated", [False, True])
 @pytest.mark.parametrize("estimator", [None, DecisionTreeClassifier(max_depth=5)])
-def test_adaboost_mh_follows_its_definition(initial, rated, estimator):
-    X, y = problem()
+@pytest.mark.parametrize("K", [2, 4])
+def test_adaboost_mh_follows_its_definition(initial, rated, estimator, K):
+    (X, y), even = problem(n_classes=K), 1 / (400 * K)
     model = AdaBoostMH(
         8, max_depth=3, initial_weights=initial, confidence_rated=rated, estimator=estimator
     ).fit(X, y)
-    Y = 2 * np.eye(4)[y] - 1
-    W = start = np.where(Y > 0, 1 / 800, 1 / 2400) if initial == "balanced" else Y * 0 + 1 / 1600
+    Y = 2 * np.eye(K)[y] - 1
+    balanced = np.where(Y > 0, 1, 1 / (K - 1)) / 800
+    W = start = balanced if initial == "balanced" else np.full(Y.shape, even)
     scores = np.zeros_like(Y)
     for member, record in zip(model.estimators_, model.history_, strict=True):
-        h = member.predict(model.encode(X))
+        h = by_class(member.predict(model.encode(X)))
         edge = (W * Y * np.sign(h)).sum()
         vote = 1 if rated else np.log((1 + edge) / (1 - edge)) / 2
         assert (record["edge"], record["vote"]) == pytest.approx((edge, vote), rel=1e-4)
         if rated and estimator is None:
             leaves = member.apply(model.encode(X))
             up, down = ((W * (side * Y > 0))[leaves == leaves[0]].sum(axis=0) for side in (1, -1))
-            assert_allclose(h[0], np.log((up + 1 / 1600) / (down + 1 / 1600)) / 2, atol=1e-4)
+            assert_allclose(h[0], np.log((up + even) / (down + even)) / 2, atol=1e-4)
         W = W * np.exp(-vote * Y * h)
         W, scores = W / W.sum(), scores + vote * h
     assert_array_equal(model.predict(X), scores.argmax(axis=1))
@@ -146,7 +150,7 @@ def test_sm_boosts_gradient_and_step_match_autograd():
         assert record["gradient_norm"] == pytest.approx(np.sqrt(mass @ (gradient**2).sum(axis=1)))
         assert record["vote"] == pytest.approx(-mass @ (h * gradient).sum(axis=1) / 4)
         scores = model.decision_function(X)
-        assert_allclose((model._state.g * model._state.excess()).T, autograd(scores)[1], atol=1e-12)
+        assert_allclose(model._state.gradient(), autograd(scores)[1], atol=1e-12)
     assert_allclose(model.predict_proba(X), softmax(scores, axis=1))
 
 
@@ -163,10 +167,12 @@ def test_sm_boost_keeps_its_theorems(seed):
 
 
 def test_labels_are_drawn_with_their_probabilities():
-    g = np.array([[0.1, 0.0], [0.6, 0.0], [0.3, 1.0]])
-    rows, labels = _draw_labels(g, 20_000, seed=0)
-    assert_allclose(np.bincount(labels[rows == 0]) / 20_000, g[:, 0], atol=0.01)
-    assert (labels[rows == 1] == 2).all()
+    g, costs = np.array([[0.1, 0.6, 0.3], [0, 0, 1]]), Lookup(1 - np.eye(3), np.zeros(2, "u4"))
+    draws = CpuBackend(1).draw(g, costs, np.array([0.25, 0.75]), n_draws=20_000, seed=0)
+    first, second = draws.labels.reshape(-1, 2).T
+    assert_allclose(np.bincount(first) / 20_000, g[0], atol=0.01)
+    assert (second == 2).all()
+    assert_allclose(draws.wanted[::2], 0.25 * np.where(first == 0, 0.9, -0.1), rtol=1e-6)
 
 
 @pytest.mark.parametrize("option", [{"line_search": True}, {"n_draws": 8}])

@@ -1,22 +1,26 @@
 """Noise-aware boosting: a booster for each fold, which tell each other which labels to trust."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+from array_api_compat import array_namespace
 from scipy.special import softmax
 
 from boostzoo.base import Booster, NoBetterThanChance, Round, Task, parameters
-from boostzoo.boosters.noise_aware.views import Scaler, View, Views
+from boostzoo.boosters.noise_aware.view import View
+from boostzoo.boosters.noise_aware.views import Scaler, Views, view_codes
 from boostzoo.data.costs import cost_matrix
 from boostzoo.noise.flips import Flips, fit_flips, genuine, label_probability
 from boostzoo.rules import Rule, one_of, positive, whole
-from boostzoo.runtime.arrays import Array, cast, namespace, on_host, to_device_of
-from boostzoo.trees.devices import new_grower
-from boostzoo.trees.newton import UNIT, fit_newton, move
+from boostzoo.runtime.arrays import Array, on_host
+from boostzoo.trees.backend import Backend
+from boostzoo.trees.cpu.backend import CpuBackend
+from boostzoo.trees.newton import UNIT, NewtonLearner
 from boostzoo.trees.placement import OnTrees
-from boostzoo.trees.tree import Tree, add_trees
+from boostzoo.trees.tree import Forest, Tree, by_class
 
 _REVIEW_EVERY = 10  # rounds
 _REVIEW_ROWS = 10_000
@@ -35,7 +39,13 @@ class Trees:
     def add_to(self, scores: np.ndarray, X: np.ndarray, vote: float) -> None:
         n_folds = len(self.trees) - 1
         votes = vote * UNIT * np.r_[np.ones(n_folds) / n_folds, 1] / 2
-        add_trees(scores, self.trees, votes, self.view.codes(X))
+        Forest(self.trees, votes).add_to(scores, view_codes(X, self.view))
+
+
+class Engine(NamedTuple):
+    views: Views
+    view_codes: Callable[[Array, View], Array]  # on the back end's device
+    backend: Backend
 
 
 @dataclass
@@ -48,7 +58,7 @@ class State:
 
 
 @parameters
-class NoiseAwareBoost(OnTrees[Views]):
+class NoiseAwareBoost(OnTrees[Engine]):
     """Newton boosting that learns which labels are wrong, and stops by itself.
 
     `history_` has the estimated `noise_rate`, the `held_out_loss`, and the `sharpness` that
@@ -96,40 +106,56 @@ class NoiseAwareBoost(OnTrees[Views]):
         "shrinkage": one_of(0) | positive(),
     }
 
-    def prepare(self, task: Task[None], seed: int) -> Task[Views]:
-        self.scaler_, self.costs_ = Scaler.fit(task.X), cost_matrix(self.costs, self.classes_)
-        X = self.encode(task.X)
-        views = Views(X, task.y, self.max_features, self.n_directions, self.n_distances)
+    def prepare(self, task: Task[None], seed: int) -> Task[Engine]:
+        self.scaler_ = Scaler.fit(task.X, task.n_categories)
+        self.costs_ = cost_matrix(self.costs, self.classes_)
+        X, n_categories = self.encode(task.X), self.scaler_.n_categories
+        views = Views(
+            X, task.y, n_categories, self.max_features, self.n_directions, self.n_distances
+        )
         if not len(views.varied):
             raise NoBetterThanChance("no feature varies, so no learner is better than chance")
-        return self.place(task.replace(X=X, learner=views))
+        backend = self.choose_backend(task)
+        if self.device_ == "cuda":
+            from boostzoo.boosters.noise_aware import cuda
+
+            engine = Engine(views, cuda.view_codes, backend)
+        else:  # the threads take a fold each
+            engine = Engine(views, view_codes, CpuBackend(threads=1))
+        X, y, weights = map(backend.put, (X, task.y, task.weights))
+        return task.replace(X=X, y=y, weights=weights, learner=engine)
 
     def encode(self, X: np.ndarray) -> np.ndarray:
         return self.scaler_.transform(X)
 
-    def start(self, task: Task[Views]) -> State:
+    def start(self, task: Task[Engine]) -> State:
         n, K = len(task.y), task.n_classes
         fold_of = task.splitter.folds(self.n_folds, self._seeds[0])
         p = np.full((fold_of.max() + 2, n, K), 1 / K, np.float32)
-        fold_of, p, held_out, trust = (
-            to_device_of(task.y, a) for a in (fold_of, p, 0 * p[0], np.ones(n))
-        )
-        return State(fold_of, p, held_out, trust, Flips(0, 1, np.log(K)))
+        put, flips = task.learner.backend.put, Flips(0, 1, np.log(K))
+        return State(put(fold_of), put(p), put(np.zeros_like(p[0])), put(np.ones(n)), flips)
 
-    def boost(self, task: Task[Views], state: State, seed: int) -> Round:
-        view = task.learner.draw(np.random.default_rng(seed))
-        grower = new_grower(view.codes(task.X), 2 * task.n_classes, threads=1)
+    def boost(self, task: Task[Engine], state: State, seed: int) -> Round:
+        (views, codes_of, backend), xp = task.learner, array_namespace(task.y)
+        view = views.draw(np.random.default_rng(seed))
+        learner = NewtonLearner(
+            backend,
+            codes_of(task.X, view),
+            views.categories_in(view),
+            task.n_classes,
+            self.max_depth,
+            self._shrinkage(state.flips.random_share, len(task.y)),
+        )
         vote = self.learning_rate * (1 - 1 / task.n_classes)
-        weights = cast(len(task.y) * task.weights * state.trust, "float32")
-        shrinkage = self._shrinkage(state.flips.random_share, len(task.y))
+        weights = xp.astype(len(task.y) * task.weights * state.trust, xp.float32)
 
         def grow(fold: int) -> Tree:
             p, out = state.p[fold], state.fold_of == fold
             trust = self._own_trust(task, state, fold)
-            how = self.max_depth, shrinkage, seed + fold
-            tree, reached = fit_newton(grower.twin(), p, task.y, weights * trust * ~out, *how)
-            move(p, tree, reached, vote * UNIT)
-            state.held_out[out] += vote * UNIT * cast(tree.at(reached[out]), "float32")
+            tree, reached = learner.fit(p, task.y, weights * trust * ~out, seed + fold)
+            learner.move(p, tree, reached, vote * UNIT)
+            steps = backend.put(np.float32(vote * UNIT) * by_class(tree.values))
+            state.held_out[out] += steps[reached[out]]
             return tree
 
         with ThreadPoolExecutor(self.threads) as pool:
@@ -146,14 +172,16 @@ class NoiseAwareBoost(OnTrees[Views]):
         record = {"noise_rate": self.noise_rate_, "held_out_loss": state.flips.loss}
         return Round(Trees(view, trees), vote, record | {"sharpness": state.flips.sharpness}, last)
 
-    def _review(self, task: Task[Views], state: State) -> None:
+    def _review(self, task: Task[Engine], state: State) -> None:
         """Estimate the noise from the held-out scores, and judge each label by them."""
         y, weights, scores = map(on_host, (task.y, task.weights, state.held_out))
         K = task.n_classes
         rows = np.random.default_rng(0).permutation(len(y))[:_REVIEW_ROWS]
         flips = state.flips = fit_flips(scores[rows], y[rows], weights[rows])
         p_label = label_probability(scores, y, flips.sharpness).astype(float)
-        state.trust = to_device_of(task.y, genuine(p_label, self._cautious(flips.random_share), K))
+        state.trust = task.learner.backend.put(
+            genuine(p_label, self._cautious(flips.random_share), K)
+        )
 
         self.noise_rate_ = flips.random_share * (1 - 1 / K)
         # With no noise at all every doubt would be 0, so allow for one random label.
@@ -164,7 +192,7 @@ class NoiseAwareBoost(OnTrees[Views]):
         self.likelier_label_ = np.repeat(self.classes_[:1], len(task.kept))
         self.likelier_label_[task.kept] = self.classes_[others]
 
-    def _own_trust(self, task: Task[Views], state: State, fold: int) -> Array:
+    def _own_trust(self, task: Task[Engine], state: State, fold: int) -> Array:
         """Through the noise model, a booster's gradient is the usual one times this."""
         p_label = _of_labels(state.p[fold], task.y)
         return genuine(p_label, self._cautious(state.flips.random_share), task.n_classes)
@@ -177,7 +205,7 @@ class NoiseAwareBoost(OnTrees[Views]):
     def _cautious(self, share: float) -> float:
         return self.caution * share / (self.caution * share + 1 - share)
 
-    def weigh_rows(self, task: Task[Views], state: State) -> Array:
+    def weigh_rows(self, task: Task[Engine], state: State) -> Array:
         """The size of each row's gradient, over the boosters that train on it."""
         total = 0 * task.weights
         for fold, p in enumerate(state.p):
@@ -198,4 +226,4 @@ class NoiseAwareBoost(OnTrees[Views]):
 
 
 def _of_labels(p: Array, y: Array) -> Array:
-    return p[namespace(y).arange(len(y), device=y.device), y]
+    return p[array_namespace(y).arange(len(y), device=y.device), y]

@@ -9,13 +9,13 @@ that follow rules.
 import math
 import warnings
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from boostzoo.runtime.arrays import Array
+from boostzoo.boosters.noise_aware.view import REACH, View
 from boostzoo.runtime.compiled import inlined, kernel
-from boostzoo.trees.binning import MISSING
+from boostzoo.trees.binning import category_codes, find_edges, splits_by_set
+from boostzoo.trees.codes import CODE, MISSING
 
 _SAMPLE = 5000  # rows that set the scales and supply the directions
 _PLAIN = 0.3  # of the views
@@ -24,73 +24,82 @@ _MOST_MIXED = 64  # columns in one feature
 _MIXABLE = 1024  # columns; their covariance has to fit in memory
 _RIVALS = 32  # rows, of which the nearest of another class sets a direction
 _RIDGE = 0.1
-REACH = np.float32(4)  # standard deviations; an outlier counts as no more than this in a mix
-_CUTS = 11
+_CUTS = 11  # at random
+_TELLING_CUTS = 4  # more, at most, where the classes change sharply
 _ROWS_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
 class Scaler:
-    """Robust standardising, to float32 stored column by column."""
+    """Robust standardising, to float32 stored column by column. Categories become codes."""
 
     centre: np.ndarray
     scale: np.ndarray
+    categories: dict[int, np.ndarray]  # of each categorical column, each category's code
 
     @classmethod
-    def fit(cls, X: np.ndarray) -> "Scaler":
+    def fit(cls, X: np.ndarray, n_categories: np.ndarray) -> "Scaler":
+        categorical = np.flatnonzero(splits_by_set(n_categories)).tolist()
+        categories = {j: category_codes(X[:, j], n_categories[j]) for j in categorical}
         X = X[_sample(len(X))].astype(float)
         with warnings.catch_warnings(action="ignore"):  # an empty column has no median
             low, centre, high = np.nanquantile(X, [0.01, 0.5, 0.99], axis=0)
             inner, whole = np.nanstd(X.clip(low, high), axis=0), np.nanstd(X, axis=0)
         scale = np.where(high > low, inner, np.where(whole > 0, whole, 1))
-        return cls(np.nan_to_num(centre), scale)
+        return cls(np.nan_to_num(centre), scale, categories)
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         scaled = np.empty(X.shape, np.float32, order="F")
         for start in range(0, len(X), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             scaled[rows] = ((X[rows] - self.centre) / self.scale).clip(-1e30, 1e30)
+        for j, codes in self.categories.items():
+            known = (X[:, j] >= 0) & (X[:, j] < len(codes))
+            scaled[:, j] = MISSING
+            scaled[known, j] = codes[X[known, j].astype(np.intp)]
         return scaled
 
-
-class View(NamedTuple):
-    columns: np.ndarray  # taken as they are
-    mixed: np.ndarray  # (mixes, columns in each)
-    anchors: np.ndarray  # likewise: a direction's weights, or the point that a distance is from
-    n_directions: int  # the first mixes; the others are distances
-    cuts: np.ndarray  # (features, cuts)
-
-    def codes(self, X: Array) -> Array:
-        """As a `Binner`'s, from standardised rows."""
-        if not isinstance(X, np.ndarray):
-            from boostzoo.trees.cuda import passes
-
-            return passes.codes(X, self)
-        return _codes(np.ascontiguousarray(X.T), self).T
+    @property
+    def n_categories(self) -> np.ndarray:
+        """As in a `Binner`."""
+        highest = np.zeros(len(self.scale), np.int64)
+        for j, codes in self.categories.items():
+            highest[j] = max(1, codes.max())
+        return highest
 
 
 class Views:
     """Draws views of standardised rows."""
 
-    def __init__(self, X: np.ndarray, y: np.ndarray, share: float, directions: int, distances: int):
+    def __init__(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        n_categories: np.ndarray,
+        share: float,
+        directions: int,
+        distances: int,
+    ) -> None:
         self.X, self.share, self.directions, self.distances = X, share, directions, distances
+        self.n_categories = n_categories
         self.varied = np.flatnonzero(
             (np.fmax.reduce(X) > np.fmin.reduce(X))
             | (np.isnan(X.max(axis=0)) & ~np.isnan(np.fmax.reduce(X)))
         )
-        rows = _sample(len(X))
-        sample, self.y = np.nan_to_num(X[rows][:, self.varied]).clip(-REACH, REACH), y[rows]
+        ordered, rows = self.varied[n_categories[self.varied] == 0], _sample(len(X))
+        self.telling_cuts = _telling_cuts(X, y, ordered)
+        sample, self.y = np.nan_to_num(X[rows][:, ordered]).clip(-REACH, REACH), y[rows]
         means = np.zeros((y.max() + 1, sample.shape[1]))
         np.add.at(means, self.y, sample)
         means /= np.maximum(np.bincount(self.y, minlength=len(means)), 1)[:, None]
         telling = np.sort(np.argsort(-means[self.y].var(axis=0), kind="stable")[:_MIXABLE])
-        self.mixable, self.sample = self.varied[telling], np.ascontiguousarray(sample[:, telling])
+        self.mixable, self.sample = ordered[telling], np.ascontiguousarray(sample[:, telling])
         within = self.sample - means[:, telling][self.y]
         # Rounding hides the last bits, which depend on the number of threads.
         self.covariance = (within.T @ within / len(rows)).round(6) + _RIDGE * np.eye(len(telling))
 
     def draw(self, random: np.random.Generator) -> View:
-        if random.random() < _PLAIN:
+        if random.random() < _PLAIN or not len(self.mixable):
             return self._draw(random, 1, 0, 0)
         return self._draw(random, self.share, self.directions, self.distances)
 
@@ -99,6 +108,8 @@ class Views:
     ) -> View:
         count = min(max(4, math.ceil(share * len(self.varied))), _MOST_COLUMNS)
         columns = random.permutation(self.varied)[:count]
+        is_categorical = self.n_categories[columns] > 0
+        columns = np.concatenate([columns[is_categorical], columns[~is_categorical]])
 
         most, n_mixes = min(len(self.mixable), _MOST_MIXED), directions + distances
         size = min(most, int(2 * ((most + 1) / 2) ** random.random()))  # even on a log scale
@@ -115,11 +126,32 @@ class Views:
         spread = self.covariance[within[:, :, None], within[:, None, :]]
         anchors[: len(ours)] = np.linalg.solve(spread, gaps[..., None])[..., 0]
 
-        view = View(columns, self.mixable[mixed], anchors, len(ours), np.empty((0, 0), np.float32))
+        no_cuts, n_categorical = np.empty((0, 0), np.float32), int(is_categorical.sum())
+        view = View(columns, self.mixable[mixed], anchors, len(ours), no_cuts, n_categorical)
         values = _values(self.X[random.integers(len(self.X), size=8 * _CUTS)].T.copy(), view)
         picks = random.integers(values.shape[1], size=(2, len(values), _CUTS))
         low, high = (np.take_along_axis(values, pick, axis=1) for pick in picks)
-        return view._replace(cuts=low + (high - low) * random.random(low.shape, np.float32))
+        cuts = np.full((len(values), _CUTS + self.telling_cuts.shape[1]), np.inf, np.float32)
+        cuts[:, :_CUTS] = low + (high - low) * random.random(low.shape, np.float32)
+        cuts[: len(columns), _CUTS:] = self.telling_cuts[columns]
+        return view._replace(cuts=cuts)
+
+    def categories_in(self, view: View) -> np.ndarray:
+        return np.concatenate([self.n_categories[view.columns], np.zeros(len(view.mixed), int)])
+
+
+def view_codes(X: np.ndarray, view: View) -> np.ndarray:
+    """As a `Binner`'s, from standardised rows."""
+    return _codes(np.ascontiguousarray(X.T), view).T
+
+
+def _telling_cuts(X: np.ndarray, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Random cuts would miss a threshold in a tail. Each column's are padded with infinity."""
+    edges, sizes = find_edges(X, y, columns, max_bins=0, n_telling=_TELLING_CUTS, threads=1)
+    cuts = np.full((X.shape[1], sizes.max(initial=0)), np.inf, np.float32)
+    places = np.arange(len(edges)) - (np.cumsum(sizes) - sizes).repeat(sizes)
+    cuts[columns.repeat(sizes), places] = edges
+    return cuts
 
 
 def _sample(n_rows: int) -> np.ndarray:
@@ -156,17 +188,21 @@ def _values(X: np.ndarray, view: View) -> np.ndarray:
 
 @kernel()
 def _codes(X: np.ndarray, view: View) -> np.ndarray:
-    codes = np.empty((len(view.cuts), X.shape[1]), np.uint8)
+    codes = np.empty((len(view.cuts), X.shape[1]), CODE)
     room, counts = np.empty(_ROWS_AT_ONCE, np.float32), np.empty(_ROWS_AT_ONCE, np.int32)
     for start in range(0, X.shape[1], _ROWS_AT_ONCE):
         values = room[: X.shape[1] - start]
         for feature in range(len(codes)):
             _measure(X, view, feature, start, values)
             cuts, out = view.cuts[feature], codes[feature, start:]
-            for i in range(len(values)):
-                counts[i] = 0 if values[i] == values[i] else MISSING
-            for cut in cuts:
+            if feature < view.n_categorical:
                 for i in range(len(values)):
+                    out[i] = values[i]
+                continue
+            for i in range(len(values)):
+                counts[i] = 1 if values[i] == values[i] else MISSING
+            for cut in cuts:
+                for i in range(len(values) if cut < np.inf else 0):
                     counts[i] += values[i] > cut
             for i in range(len(values)):
                 out[i] = counts[i]

@@ -1,4 +1,4 @@
-"""Eight numbers in one CPU register, for kernels.
+"""Sixteen numbers in one CPU register, for kernels.
 
 Loops over a few classes are too short for the compiler to vectorise, so the engine says it
 outright. LLVM maps these operations to whatever the processor has, with the same results.
@@ -12,18 +12,19 @@ from llvmlite import ir
 from numba import extending, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-LANES = 8
+LANES = 16
 WORD = 64
 
 intrinsic: Any = extending.intrinsic  # callers omit its first argument, which mypy cannot know
 
 _INT = ir.IntType(32)
+_LONG = ir.IntType(64)
 _INTS = ir.VectorType(_INT, LANES)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 
 class Vector(types.Type):
-    """The numba type of eight int32 or eight float32."""
+    """The numba type of sixteen int32 or sixteen float32."""
 
     def __init__(self, scalar: Any, layout: ir.VectorType) -> None:
         self.scalar, self.layout = scalar, layout
@@ -64,6 +65,11 @@ def _pointer(context: Any, builder: Any, signature: Any, args: Any, to: ir.Type)
     return builder.bitcast(builder.gep(data, [args[1]]), to.as_pointer())
 
 
+def _pair_pointer(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.gep(builder.bitcast(data, _LONG.as_pointer()), [args[1]])
+
+
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(_INTS, order))
 
@@ -75,7 +81,7 @@ def _nonzero_bits(builder: Any, vector: Any) -> Any:
 
 @intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
-    """Eight int32 from flat position `at`."""
+    """Sixteen int32 from flat position `at`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_pointer(context, builder, signature, args, _INTS), align=4)
@@ -89,6 +95,50 @@ def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
         builder.store(args[2], _pointer(context, builder, signature, args, _INTS), align=4)
 
     return types.void(array, types.intp, ints), emit
+
+
+@intrinsic
+def load_signed(_: Any, array: Any, at: Any) -> Any:
+    """Eight signed int32 from flat position `at`, each as its negative and its positive part."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        half = ir.VectorType(_INT, LANES // 2)
+        signed = builder.load(_pointer(context, builder, signature, args, half), align=4)
+        order = [lane // 2 + lane % 2 * half.count for lane in range(LANES)]
+        both = builder.shuffle_vector(builder.neg(signed), signed, ir.Constant(_INTS, order))
+        zeros = ir.Constant(_INTS, None)
+        return builder.select(builder.icmp_signed(">", both, zeros), both, zeros)
+
+    return ints(array, types.intp), emit
+
+
+@intrinsic
+def load_pair(_: Any, array: Any, pair: Any) -> Any:
+    """The int32 at flat positions 2 * pair and the next, as the low and high half of an int64."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_pair_pointer(context, builder, signature, args), align=4)
+
+    return types.int64(array, types.intp), emit
+
+
+@intrinsic
+def store_pair(_: Any, array: Any, pair: Any, both: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _pair_pointer(context, builder, signature, args), align=4)
+
+    return types.void(array, types.intp, types.int64), emit
+
+
+@intrinsic
+def take_next(_: Any, counters: Any, at: Any, count: Any) -> Any:
+    """Add to an int64 that threads share, and give what it was before."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = _pointer(context, builder, signature, args, _LONG)
+        return builder.atomic_rmw("add", pointer, args[2], "monotonic")
+
+    return types.int64(counters, types.intp, types.int64), emit
 
 
 @intrinsic
@@ -143,7 +193,7 @@ def swap_pairs(_: Any, vector: Any) -> Any:
 def lane_sum(_: Any, vector: Any) -> Any:
     def emit(_: Any, builder: Any, __: Any, args: Any) -> Any:
         add, total = builder.add if vector == ints else builder.fadd, args[0]
-        for step in (4, 2, 1):
+        for step in (8, 4, 2, 1):
             total = add(total, _shuffle(builder, total, [lane ^ step for lane in range(LANES)]))
         return builder.extract_element(total, _INT(0))
 
@@ -170,6 +220,18 @@ def flag_word(_: Any, flags: Any, at: Any) -> Any:
         return _nonzero_bits(builder, builder.load(pointer, align=1))
 
     return types.int64(flags, types.intp), emit
+
+
+@intrinsic
+def pair_word(_: Any, array: Any, pair: Any) -> Any:
+    """Which of sixty-four pairs are not zero, as the bits of a word."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pairs = ir.VectorType(_LONG, WORD).as_pointer()
+        pointer = builder.bitcast(_pair_pointer(context, builder, signature, args), pairs)
+        return _nonzero_bits(builder, builder.load(pointer, align=4))
+
+    return types.int64(array, types.intp), emit
 
 
 @intrinsic
