@@ -47,6 +47,12 @@ class Comparison:
         return standings(self.study.finals, self.metric, None, self.spread)
 
     @property
+    def each(self) -> list[Standings]:
+        """Those of each condition and, if there are several, of all together."""
+        each = list(self.conditions.values())
+        return [*each, self.overall] if len(each) > 1 else each
+
+    @property
     def order(self) -> list[str]:
         """Every booster: the ranked ones from the leader on, then the rest."""
         return list(dict.fromkeys([*self.overall.table.index, *self.study.boosters]))

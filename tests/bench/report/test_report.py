@@ -238,13 +238,13 @@ def test_text_tables_and_figure_agree(tmp_path, drawn):
     table, _ = page.summary().blocks
     evidence = [block for block in page.details()[0].blocks if isinstance(block, Table)]
     columns = [*range(len(table.header))[-5:], table.header.index("mean rank")]
-    for verdict, column, own in zip(said(study), columns, [*evidence, None], strict=False):
+    for verdict, column, own in zip(said(study), columns, evidence, strict=False):
         (leader,) = [row[0].text for row in table.rows if row[column].best]
         level = {row[0].text for row in table.rows if LEVEL in row[column].text}
         assert re.search(rf": (use )?{leader}[ ,.]", verdict)
         named = re.findall(r"Level with it: (.*?)\. |though (\S+) is level", verdict)
         assert level == set(re.split(", | and ", "".join(named[0])) if named else ())
-        if own and own.header[-1] == "p":
+        if own.header[-1] == "p":
             high = [row for row in own.rows[1:] if "<" not in row[-1].text]
             assert level == {row[0].text for row in high if float(row[-1].text) >= 0.05}
     ranks = drawn["summary"].axes[0]

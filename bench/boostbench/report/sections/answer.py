@@ -24,10 +24,10 @@ def verdicts(comparisons: list[Comparison]) -> list[Verdict]:
     """For each condition, and for all together. Only the first metric says what to use."""
     first, *others = comparisons
     said = []
-    for ranked in _each(first):
+    for ranked in first.each:
         reasons = [_lead(ranked), _sureness(ranked), _baseline(first.study, ranked)]
         for other in others:
-            if also := {each.condition: each for each in _each(other)}.get(ranked.condition):
+            if also := {each.condition: each for each in other.each}.get(ranked.condition):
                 reasons.append(_by_another_metric(also))
         headline = f"{wording.capital(wording.labels(ranked.condition))}: {_advice(ranked)}."
         said.append(Verdict(headline, " ".join(filter(None, reasons))))
@@ -36,7 +36,7 @@ def verdicts(comparisons: list[Comparison]) -> list[Verdict]:
 
 def caveats(comparison: Comparison) -> list[str]:
     """What the verdicts rest on, and what they leave out."""
-    study, every = comparison.study, _each(comparison)
+    study, every = comparison.study, comparison.each
     said = list(dict.fromkeys(_scope(ranked) for ranked in every if len(ranked.table) > 1))
     if any(ranked.decided and ranked.level for ranked in every):
         said.append("“Level” means that a gap could be chance, not that there is none.")
@@ -54,11 +54,6 @@ def caveats(comparison: Comparison) -> list[str]:
             "only the cells that every ranked booster has."
         )
     return said
-
-
-def _each(comparison: Comparison) -> list[Standings]:
-    each = list(comparison.conditions.values())
-    return [*each, comparison.overall] if len(each) > 1 else each
 
 
 def _advice(ranked: Standings) -> str:

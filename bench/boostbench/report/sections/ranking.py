@@ -23,7 +23,7 @@ def summary_table(comparison: Comparison) -> Table:
     ranked, metric = comparison.overall, comparison.metric
     shown = shown_measures(ranked)
     columns = _measures(ranked, shown)
-    notes = [_marks([ranked, *comparison.conditions.values()])]
+    notes = [_marks(comparison.each)]
     notes += [_MEASURES[name][2] for name in shown]
     if len(comparison.study.datasets) == 1:
         columns = _by_condition(comparison, "mean", f".{metric.digits}f") | columns
@@ -42,9 +42,9 @@ def summary_table(comparison: Comparison) -> Table:
 
 
 def evidence_tables(comparison: Comparison) -> list[Table]:
-    """For each condition, every booster against its leader."""
+    """For each condition and for all, every booster against the leader."""
     tables = []
-    for condition, ranked in comparison.conditions.items():
+    for ranked in comparison.each:
         metric, table = ranked.metric, ranked.table
         style, notes = f".{metric.digits}f", [_marks([ranked])]
         if len(ranked.scores) == 1:
@@ -66,7 +66,7 @@ def evidence_tables(comparison: Comparison) -> list[Table]:
         if ranked.decided:
             columns["p"] = {name: Value(wording.p_value(p)) for name, p in table["p"][1:].items()}
             notes.append("p is against the leader, and corrected for its having been picked.")
-        caption = f"Boosters by {wording.measure(metric)}, {labels(condition)}"
+        caption = f"Boosters by {wording.measure(metric)}, {labels(ranked.condition)}"
         tables.append(_table(comparison.study, ranked, columns, caption, notes))
     return tables
 
