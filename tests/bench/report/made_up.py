@@ -81,11 +81,11 @@ def store(folder, cells, predict, more=lambda cell: {}, facts=None, **record):
         curve |= {name: [value] * len(rounds) for name, value in fields.pop("curve", {}).items()}
         rate = 0.15 if cell.noise.nominal_rate is None else cell.noise.nominal_rate
         plain = {"params": {}, "selection": [], "selection_seconds": 0, "stop_reason": None}
+        plain["environment"] = PLACE
         result = Result(
             key=cell.key("h"),
             cell=cell.model_dump(mode="json"),
             data_hash="h",
-            environment=PLACE,
             finished=0,
             noise_rate=rate,
             curve=curve,

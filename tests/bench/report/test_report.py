@@ -278,6 +278,19 @@ def test_fourteen_boosters_fit_a_narrow_terminal(tmp_path, capsys, monkeypatch):
     assert sum(len(re.findall(r"\d+\.\d\d ±\d+\.\d\d", row)) for row in rows) == 7
 
 
+def test_a_booster_that_ran_on_a_gpu_says_so(tmp_path, drawn, capsys):
+    on_gpu = {"environment": made_up.PLACE.model_copy(update={"device": "cuda"})}
+    study = store(
+        tmp_path,
+        cells_of(THREE),
+        scored(THREE),
+        lambda cell: on_gpu if cell.name == "samme" else {},
+    )
+    report.show(study, tmp_path)
+    for text in (capsys.readouterr().out, render(study)["report.md"]):
+        assert re.findall(r"\S+ \(cuda\)", text)[0] == "samme (cuda)"
+
+
 def test_a_p_value_is_printed_on_its_own_side_of_the_threshold():
     shown = [wording.p_value(p) for p in (0.0004, 0.0121, 0.0496, 0.05, 1)]
     assert shown == ["< 0.001", "0.013", "< 0.05", "0.050", "1.000"]
