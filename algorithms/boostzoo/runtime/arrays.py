@@ -1,24 +1,14 @@
-"""Moving arrays between the host and a fit's device.
+"""Arrays on either device.
 
-A round that is written for `array_api_compat.array_namespace` runs on either.
+A round that is written for `array_api_compat.array_namespace` runs on both.
 """
 
 from typing import Any
 
 import numpy as np
-from array_api_compat import array_namespace, to_device
+from array_api_compat import to_device
 
 Array = Any  # a numpy array or, in a fit on a GPU, a torch tensor
-
-
-def to_device_of(other: Array, values: np.ndarray) -> Array:
-    """`values` on the device of `other`."""
-    if isinstance(other, np.ndarray):
-        return values
-    if values.dtype.kind == "u" and values.itemsize > 1:  # torch can do little with these
-        values = values.astype(np.int32)
-    xp = array_namespace(other)
-    return xp.asarray(np.ascontiguousarray(values), device=other.device, copy=True)
 
 
 def on_host(array: Array) -> np.ndarray:

@@ -7,14 +7,14 @@ import numpy as np
 from boostzoo.base import Booster, Learner, Problem, Task
 from boostzoo.runtime.hardware import Needs, check_triton, pick_device
 from boostzoo.trees.backend import Backend
-from boostzoo.trees.codes import CODE, SparseCodes
+from boostzoo.trees.codes import CODE, MAX_BINS, SparseCodes
 from boostzoo.trees.cpu.backend import CpuBackend
 from boostzoo.trees.learner import TreeLearner
 
 # A level of a tree costs a GPU a fixed fraction of a millisecond, in which a CPU sums many values.
 WORTH_A_GPU = 5_000_000  # rows times features
 # Upper bounds on a fit's memory, for each row and in all.
-_BYTES_A_FEATURE, _BYTES_A_CLASS, _BYTES_OF_HISTOGRAMS = 12, 100, 2 << 30
+_BYTES_A_FEATURE, _BYTES_A_CLASS, _WORKING_BYTES = 12, 100, 2 << 30
 
 
 class OnTrees(Booster[Learner]):
@@ -31,7 +31,8 @@ class OnTrees(Booster[Learner]):
 
     def gpu_needs(self, problem: Problem) -> Needs:
         a_row = _BYTES_A_FEATURE * problem.features + _BYTES_A_CLASS * problem.classes
-        return Needs(_try_growing, memory=problem.rows * a_row + _BYTES_OF_HISTOGRAMS)
+        a_histogram = problem.features * (MAX_BINS + 2) * problem.classes * 8
+        return Needs(_try_growing, memory=problem.rows * a_row + a_histogram + _WORKING_BYTES)
 
     def pick_device(self, problem: Problem) -> str:
         if self.device == "auto" and not self.prefers_gpu(problem):
@@ -67,11 +68,11 @@ def _try_growing() -> None:
     """Raise unless the GPU grows a small tree as the CPU does."""
     check_triton()
     random = np.random.default_rng(0)
-    codes = random.integers(0, 8, (200, 3), CODE)
+    codes, n_categories = random.integers(0, 8, (200, 3), CODE), np.array([0, 0, 7])
     y, weights = random.integers(0, 3, 200), random.random(200)
 
     def grow(backend: Backend) -> np.ndarray:
-        learner = TreeLearner(backend, backend.put(codes), np.zeros(3, int), max_depth=2)
+        learner = TreeLearner(backend, backend.put(codes), n_categories, max_depth=2)
         return learner.fit_classes(backend.put(y), backend.put(weights), seed=0).predict(codes)
 
     if not np.array_equal(grow(_cuda_backend()), grow(CpuBackend(1))):

@@ -109,9 +109,11 @@ def test_a_card_that_passes_its_trial_is_used_while_it_has_room(any_size, preten
 
 
 def test_a_card_that_grows_another_tree_is_not_used(any_size, pretend, monkeypatch, caplog):
+    from triton.language import float32
+
     from boostzoo.trees.cuda import kernels
 
-    monkeypatch.setattr(kernels, "_goes_right", lambda code, cut, missing_left: code <= cut)
+    monkeypatch.setattr(kernels, "_gains", lambda hits, base, *wholes: (hits > 0).to(float32))
     assert SAMME(1, max_depth=1).fit(X, Y).device_ == "cpu"
     assert "grew otherwise than on the CPU" in caplog.text
 

@@ -51,6 +51,7 @@ class Engine(NamedTuple):
 @dataclass
 class State:
     fold_of: Array
+    fold_rows: list[Array]  # unlike a mask, these index a table on a GPU with no read-back
     p: Array  # (folds + 1, rows, classes): each booster's probabilities; the last fold is empty
     held_out: Array  # (rows, classes): each row's scores from the booster that never saw it
     trust: Array  # in each row's label, by those scores
@@ -133,7 +134,9 @@ class NoiseAwareBoost(OnTrees[Engine]):
         fold_of = task.splitter.folds(self.n_folds, self._seeds[0])
         p = np.full((fold_of.max() + 2, n, K), 1 / K, np.float32)
         put, flips = task.learner.backend.put, Flips(0, 1, np.log(K))
-        return State(put(fold_of), put(p), put(np.zeros_like(p[0])), put(np.ones(n)), flips)
+        fold_rows = [put(np.flatnonzero(fold_of == fold)) for fold in range(len(p))]
+        held_out, trust = put(np.zeros_like(p[0])), put(np.ones(n))
+        return State(put(fold_of), fold_rows, put(p), held_out, trust, flips)
 
     def boost(self, task: Task[Engine], state: State, seed: int) -> Round:
         (views, codes_of, backend), xp = task.learner, array_namespace(task.y)
@@ -155,7 +158,8 @@ class NoiseAwareBoost(OnTrees[Engine]):
             tree, reached = learner.fit(p, task.y, weights * trust * ~out, seed + fold)
             learner.move(p, tree, reached, vote * UNIT)
             steps = backend.put(np.float32(vote * UNIT) * by_class(tree.values))
-            state.held_out[out] += steps[reached[out]]
+            rows = state.fold_rows[fold]
+            state.held_out[rows] += steps[reached[rows]]
             return tree
 
         with ThreadPoolExecutor(self.threads) as pool:

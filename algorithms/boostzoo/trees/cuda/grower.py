@@ -1,140 +1,158 @@
-"""Grow one tree on a GPU, a level at a time. The rows stay there; only the splits come back."""
+"""Grow one tree on a GPU, a level at a time. Only the finished tree is read back.
+
+The host does not learn which nodes were split, so it gives each level a slot for every node that
+could exist. Those of absent nodes cost next to nothing. Only when there would be too many does it
+wait to count the real ones.
+"""
+
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from triton import cdiv, next_power_of_2
+from torch.nn.functional import pad
 
-from boostzoo.runtime.arrays import on_host, to_device_of
-from boostzoo.trees.binning import MISSING
-from boostzoo.trees.cpu.grower import MAX_HISTOGRAM_BYTES, Growth
-from boostzoo.trees.cpu.histogram import Entries
-from boostzoo.trees.cuda import kernels
-from boostzoo.trees.tree import CUT, FEATURE, LEFT, MISSING_LEFT
+from boostzoo.trees.backend import Entries, Growth
+from boostzoo.trees.criteria import Criterion, Signs
+from boostzoo.trees.cuda.cuts import CutSearch, Workspace
+from boostzoo.trees.cuda.level import Amounts, Choice, Level, hits_and_base, round_entries
+from boostzoo.trees.cuda.subsets import SubsetSearch, group_by_size
+from boostzoo.trees.cuda.transfers import read_back, upload
+from boostzoo.trees.nodes import BY_SET, CUT, FEATURE, GAPS_LEFT, KIND, LEAF_CUT, LEFT, Splits
 
-_TILE = 1024  # values that one program handles
-_MOST_SUMS = 32  # in a tile
-_EVERYTHING_LEFT = MISSING << 2  # the split that feeds the root
+MOST_UNCOUNTED = 1024  # slots
+_MOST_UNCOUNTED_BATCHES = 8
+_LEAF = 0, LEAF_CUT, GAPS_LEFT  # a rule that sends everything left
+
+
+class Record(NamedTuple):
+    """What became of one level: tensors while the tree grows, and then arrays."""
+
+    slots: np.ndarray  # of its places
+    rules: np.ndarray  # of its slots; the feature is -1 where there is no split
+    sets: np.ndarray
+    totals: np.ndarray  # of the next level's places
 
 
 class CudaGrower:
-    """Offers the methods of `Grower`, on codes (rows, features) that are stored row by row."""
+    def __init__(
+        self,
+        codes: torch.Tensor,
+        n_categories: np.ndarray,
+        criterion: Criterion,
+        workspace: Workspace,
+    ) -> None:
+        self.codes, self.n_categories = codes, n_categories
+        self.width, self.signed = criterion.width, isinstance(criterion, Signs)
+        ordered = np.flatnonzero(n_categories == 0)
+        self.cuts = [CutSearch(codes, ordered, self.width, workspace)] if len(ordered) else []
+        self.subsets = [
+            SubsetSearch(group, n_categories, self.width)
+            for group in group_by_size(n_categories, self.width)
+        ]
+        batch = min(search.batch for search in self.cuts + self.subsets)
+        self.most_uncounted = min(MOST_UNCOUNTED, _MOST_UNCOUNTED_BATCHES * batch)
+        self.root_rule, self.lock = upload(np.array([_LEAF])), workspace.lock
 
-    def __init__(self, codes: torch.Tensor, n_sums: int) -> None:
-        self.table, self.width = codes, n_sums
-        present = codes.masked_fill(codes == MISSING, 0)
-        self.bins = max(2, next_power_of_2(int(present.max()) + 1))
-        self.has_missing = bool(codes.max() == MISSING)
-        self.commonest = present[:: len(codes) // 256 + 1].int().median(dim=0).values
-        self.node_size = codes.shape[1] * (self.bins + 1) * n_sums
-        if 4 * self.node_size > MAX_HISTOGRAM_BYTES or codes.shape[1] >> kernels.FEATURE_BITS:
-            raise ValueError(
-                f"{codes.shape[1]:,} features are too many. Lower max_bins or drop some."
-            )
-
-    def twin(self) -> "CudaGrower":
-        return self
-
-    def grow(self, entries: Entries, paired: bool, max_depth: int, seed: int) -> Growth:
-        random, n_features = np.random.default_rng(seed), self.table.shape[1]
-        places = torch.zeros(len(entries.rows), dtype=torch.int32, device=self.table.device)
-        zero = places.new_zeros(1)
-        places, sums = self._route(entries, places, zero, zero.long() + _EVERYTHING_LEFT, zero)
-        levels, totals, made = [_leaves(0, 1)], [sums[:1, :-1]], np.array([True, False])
-        while len(levels) <= max_depth and (is_open := _mixed(totals[-1], paired)).any():
-            # An entry's place is among the last level's possible children; open ones get slots.
-            parents, slots = np.flatnonzero(is_open), np.full(len(made), -1)
-            slots[np.flatnonzero(made)[parents]] = np.arange(len(parents))
-            turns = random.integers(n_features, size=len(parents))
-            parts = slots, turns, totals[-1][parents].ravel()
-            sent = to_device_of(places, np.concatenate(parts, dtype=np.int32))  # in one transfer
-            on_card = sent.split([*map(len, parts)])
-            best = self._search(entries, places, on_card, paired, int(random.integers(1 << 31)))
-            places, sums = self._route(entries, places, on_card[0], best, on_card[1])
-
-            splits = on_host(best)
-            if not (split := splits >= 0).any():
+    def grow(self, entries: Entries, max_depth: int, smoothing: float, seed: int) -> Growth:
+        amounts, scale = round_entries(entries)
+        row = smoothing * _typical_amount(amounts) if self.subsets else None
+        places, totals = self._sum_root(amounts)
+        root, records = totals, []
+        for salt in np.random.default_rng(seed).integers(1 << 30, size=max_depth).tolist():
+            level = self._open_level(amounts, places, totals)
+            if not len(level.totals):
                 break
-            made, first = split.repeat(2), sum(map(len, levels))
-            nodes, parents, splits, sums = levels[-1], parents[split], splits[split], sums[made]
-            turned = splits >> 10 & (1 << kernels.FEATURE_BITS) - 1
-            nodes[parents, FEATURE] = (turned - turns[split]) % n_features
-            nodes[parents, CUT] = splits >> 2 & 255
-            nodes[parents, LEFT] = first + 2 * np.arange(len(parents))
-            larger_left = sums[::2, -1] > sums[1::2, -1]
-            nodes[parents, MISSING_LEFT] = np.where(splits & 2, splits & 1, larger_left)
-            levels.append(_leaves(first, len(sums)))
-            totals.append(sums[:, :-1])
-        depths = np.arange(len(levels)).repeat([*map(len, levels)])
-        return Growth(np.concatenate(levels), depths, np.concatenate(totals))
+            with self.lock:
+                rules, sets = self._best_splits(level, row, salt)
+            places, totals = level.route(rules, sets)
+            records += [level.slots, rules, sets, totals]
 
-    def _search(
-        self,
-        entries: Entries,
-        places: torch.Tensor,
-        nodes: tuple[torch.Tensor, ...],
-        paired: bool,
-        salt: int,
-    ) -> torch.Tensor:
-        """Each open node's best split, or -1. Nodes go in batches whose histograms fit."""
-        slots, turns, totals = nodes
-        n_features, n_amounts = self.table.shape[1], entries.amounts.shape[1]
-        best = torch.full_like(turns, -1, dtype=torch.int64)
-        wide, sums = _sums_a_tile(n_amounts), max(2, _sums_a_tile(self.width))
-        features = min(next_power_of_2(n_features), 32)
-        at_once, batch = _TILE // features // wide, MAX_HISTOGRAM_BYTES // 4 // self.node_size
-        grid = cdiv(len(places), at_once), cdiv(n_features, features), cdiv(n_amounts, wide)
-        for first in range(0, len(best), batch):
-            count = min(batch, len(best) - first)
-            histograms = places.new_zeros(count * self.node_size)
-            given = histograms, self.table, self.commonest, *entries, places, slots
-            sizes = len(places), n_features, n_amounts, self.width, first, count
-            kernels.add_entries[grid](*given, *sizes, self.bins, at_once, features, wide)
-            found = (
-                best[first:],
-                histograms,
-                totals[first * self.width :],
-                self.commonest,
-                turns[first:],
-            )
-            shape = paired, int(self.has_missing), self.bins, sums, cdiv(self.width, sums)
-            kernels.find_splits[(count * n_features,)](*found, n_features, self.width, salt, *shape)
-        return best
+        scale, *arrays = read_back(scale, root, *records)
+        root, *arrays = (array.astype(np.int64) for array in arrays)
+        levels = [Record(*arrays[at : at + 4]) for at in range(0, len(arrays), 4)]
+        return Growth(*_assemble(root, levels, self.n_categories), float(scale))
 
-    def _route(
-        self,
-        entries: Entries,
-        places: torch.Tensor,
-        slots: torch.Tensor,
-        best: torch.Tensor,
-        turns: torch.Tensor,
-    ) -> tuple[torch.Tensor, np.ndarray]:
-        """The entries' new places, and the sums and the count of entries at each."""
-        wide = _sums_a_tile(n_amounts := entries.amounts.shape[1])
-        totals, moved = places.new_zeros(2 * len(best), self.width + 1), torch.empty_like(places)
-        given = totals, moved, best, turns, self.table, *entries, places, slots
-        sizes = len(places), self.table.shape[1], n_amounts, self.width
-        grid = cdiv(max(1, len(places)), _TILE // wide), cdiv(n_amounts, wide)
-        kernels.route[grid](*given, *sizes, _TILE // wide, wide)
-        return moved, on_host(totals)
+    def _sum_root(self, amounts: Amounts) -> tuple[torch.Tensor, torch.Tensor]:
+        """The root is the left child of a node that sends everything left."""
+        places = amounts.integers.any(dim=1).int() - 1  # an entry with nothing in it takes no part
+        slots, totals = self.root_rule.new_zeros(1), places.new_zeros(1, self.width)
+        above = Level(self.codes, amounts, self.signed, places, slots, totals)
+        places, totals = above.route(self.root_rule, sets=slots)
+        return places, totals[:1]
+
+    def _open_level(self, amounts: Amounts, places: torch.Tensor, totals: torch.Tensor) -> Level:
+        """Give a slot to each place where a leaf would make mistakes."""
+        hits, base = hits_and_base(totals, self.signed)
+        is_open = ((hits > 0) & (hits < base)).any(dim=1)
+        if len(totals) <= self.most_uncounted:
+            slots = torch.arange(len(totals), device=totals.device)
+        else:
+            slots, totals = is_open.cumsum(dim=0) - 1, totals[is_open]
+        slots = torch.where(is_open, slots, -1)
+        return Level(self.codes, amounts, self.signed, places, slots, totals)
+
+    def _best_splits(
+        self, level: Level, row: torch.Tensor, salt: int
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        choices = [search.search(level, salt) for search in self.cuts]
+        choices += [search.search(level, row) for search in self.subsets]
+        gains, rules, sets = reduce(_better, choices)
+        rules[:, FEATURE].masked_fill_(gains < 0, -1)
+        if self.subsets:
+            starts = sets.shape[1] * torch.arange(len(sets), device=sets.device)
+            rules[:, CUT] = torch.where(rules[:, KIND] == BY_SET, starts, rules[:, CUT])
+        return rules, sets
 
 
-def descend(nodes: np.ndarray, depth: int, codes: torch.Tensor) -> torch.Tensor:
-    reached = torch.empty(len(codes), dtype=torch.int32, device=codes.device)
-    grid = (cdiv(len(codes), _TILE),)
-    kernels.descend[grid](reached, to_device_of(codes, nodes), codes, *codes.shape, depth, _TILE)
-    return reached
+def _typical_amount(amounts: Amounts) -> torch.Tensor:
+    sizes = amounts.integers.double().abs()
+    return sizes.square().sum() / sizes.sum().clamp(min=1)
 
 
-def _sums_a_tile(n_sums: int) -> int:
-    return min(next_power_of_2(n_sums), _MOST_SUMS)
+def _better(first: Choice, second: Choice) -> Choice:
+    wins, words = (
+        (second.gains > first.gains)[:, None],
+        max(first.sets.shape[1], second.sets.shape[1]),
+    )
+    first_sets, second_sets = (
+        pad(one.sets, (0, words - one.sets.shape[1])) for one in (first, second)
+    )
+    return Choice(
+        torch.maximum(first.gains, second.gains),
+        torch.where(wins, second.rules, first.rules),
+        torch.where(wins, second_sets, first_sets),
+    )
+
+
+def _assemble(
+    root: np.ndarray, levels: list[Record], n_categories: np.ndarray
+) -> tuple[Splits, np.ndarray, np.ndarray]:
+    """The nodes that exist, in order of depth, with their depths and totals."""
+    nodes, totals, sets = [_leaves(0, 1)], [root], []
+    places, n_nodes, n_words = np.zeros(1, int), 1, 0
+    for level in levels:
+        slots = level.slots[places]
+        is_split = (slots >= 0) & (level.rules[slots, FEATURE] >= 0)
+        if not is_split.any():
+            break
+        slots = slots[is_split]
+        rules = level.rules[slots]
+        for at in np.flatnonzero(rules[:, KIND] == BY_SET):
+            sets.append(level.sets[slots[at], : n_categories[rules[at, FEATURE]] // 32 + 1])
+            rules[at, CUT], n_words = n_words, n_words + len(sets[-1])
+        nodes[-1][is_split] = np.c_[rules, n_nodes + 2 * np.arange(len(slots))]
+        places = np.c_[2 * slots, 2 * slots + 1].ravel()
+        nodes.append(_leaves(n_nodes, len(places)))
+        totals.append(level.totals[places])
+        n_nodes += len(places)
+    words = np.concatenate([np.zeros(0, int), *sets]).astype(np.uint32)
+    depths = np.arange(len(nodes)).repeat([len(level) for level in nodes])
+    splits = Splits(np.concatenate(nodes), words, len(nodes) - 1)
+    return splits, depths, np.concatenate(totals).astype(np.int32)
 
 
 def _leaves(first: int, count: int) -> np.ndarray:
-    nodes = np.zeros((count, 4), np.uint32)
-    nodes[:, CUT], nodes[:, LEFT] = MISSING, first + np.arange(count)
+    nodes = np.empty((count, 4), np.uint32)
+    nodes[:, :LEFT], nodes[:, LEFT] = _LEAF, first + np.arange(count)
     return nodes
-
-
-def _mixed(totals: np.ndarray, paired: bool) -> np.ndarray:
-    present = totals != 0
-    return (present[:, ::2] & present[:, 1::2]).any(axis=1) if paired else present.sum(axis=1) > 1

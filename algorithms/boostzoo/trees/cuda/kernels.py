@@ -1,84 +1,81 @@
-"""Triton kernels: histograms, splits, routing and prediction.
+"""Triton kernels: histograms, cuts, routing and descent.
 
 Sums are integers, as on the CPU, so atomic additions in any order give the same tree. A histogram
-is (nodes, features, BINS + 1, width); its last bin is for missing values, and each feature's
-commonest bin is left empty, to be worked out from the node's total.
+is (nodes, features, codes, width). Beside it, `occupied` marks the codes that have any sums.
 
-A split is one integer, so that an atomic maximum can pick a node's best. From the top bit down: its
-gain, four bits of luck, its feature, its cut, whether the node has missing values, and whether
-they go left. The feature is counted from a random start, which breaks the ties that luck leaves.
+Arguments that change during a fit are not specialised on, so each kernel is compiled once for it.
 """
 
 import triton
 import triton.language as tl
 
-FEATURE_BITS = 18
-_FEATURE_MASK = tl.constexpr((1 << FEATURE_BITS) - 1)
+from boostzoo.trees import nodes
+
+_FEATURE, _CUT, _KIND, _LEFT = map(tl.constexpr, (nodes.FEATURE, nodes.CUT, nodes.KIND, nodes.LEFT))
+_GAPS_LEFT, _GAPS_RIGHT = tl.constexpr(nodes.GAPS_LEFT), tl.constexpr(nodes.GAPS_RIGHT)
+_BY_SET = tl.constexpr(nodes.BY_SET)
 
 
 @triton.jit
-def _goes_right(code: tl.tensor, cut: tl.tensor, missing_left: tl.tensor) -> tl.tensor:
-    return ((code + missing_left) & 255) > cut + missing_left
-
-
-@triton.jit
-def _load_entries(
-    amounts: tl.tensor,
-    columns: tl.tensor,
+def _load_amounts(
+    amounts: tl.tuple,
     entry: tl.tensor,
     live: tl.tensor,
+    which: tl.tensor,
     n_amounts: tl.tensor,
-    first: tl.tensor,
-    SUMS: tl.constexpr,
+    SIGNED: tl.constexpr,
 ) -> tuple:
-    """A tile (entries, SUMS) of amounts, and the sum that each goes to."""
-    which = first + tl.arange(0, SUMS)
+    """A tile (entries, which) of the amounts' sizes, and the sum that each goes to."""
     there = live[:, None] & (which < n_amounts)[None, :]
-    amount = tl.load(amounts + entry[:, None] * n_amounts + which[None, :], there, 0)
-    return amount, tl.load(columns + entry, live & (n_amounts == 1), 0)[:, None] + which[None, :]
+    value = tl.load(amounts.integers + entry[:, None] * n_amounts + which[None, :], there, 0)
+    column = tl.load(amounts.labels + entry, live, 0)[:, None] + which[None, :]
+    if SIGNED:
+        column = 2 * column + (value > 0).to(tl.int32)
+    return tl.abs(value), column
 
 
-@triton.jit(do_not_specialize=["n_entries", "first", "count"])
+@triton.jit(do_not_specialize=["n_entries", "n_columns", "n_features", "n_codes", "first", "count"])
 def add_entries(
     histograms: tl.tensor,
+    occupied: tl.tensor,
     codes: tl.tensor,
-    commonest: tl.tensor,
-    rows: tl.tensor,
-    columns: tl.tensor,
-    amounts: tl.tensor,
+    features: tl.tensor,
+    skipped: tl.tensor,
+    amounts: tl.tuple,
     places: tl.tensor,
     slots: tl.tensor,
     n_entries: tl.tensor,
-    n_features: tl.tensor,
     n_amounts: tl.tensor,
+    n_columns: tl.tensor,
+    n_features: tl.tensor,
+    n_codes: tl.tensor,
     width: tl.tensor,
     first: tl.tensor,
     count: tl.tensor,
-    BINS: tl.constexpr,
+    SIGNED: tl.constexpr,
     ENTRIES: tl.constexpr,
     FEATURES: tl.constexpr,
-    SUMS: tl.constexpr,
+    AMOUNTS: tl.constexpr,
 ) -> None:
-    """Sum the entries of `count` open nodes, from the `first`."""
+    """Sum the entries of `count` slots from the `first`, but for each feature's `skipped` code."""
     entry = tl.program_id(0).to(tl.int64) * ENTRIES + tl.arange(0, ENTRIES)
-    feature = tl.program_id(1) * FEATURES + tl.arange(0, FEATURES)
     place = tl.load(places + entry, entry < n_entries, -1)
     slot = tl.load(slots + place, place >= 0, -1) - first
     live = (slot >= 0) & (slot < count)
-    amount, column = _load_entries(
-        amounts, columns, entry, live, n_amounts, tl.program_id(2) * SUMS, SUMS
-    )
+    which = tl.program_id(2) * AMOUNTS + tl.arange(0, AMOUNTS)
+    amount, column = _load_amounts(amounts, entry, live, which, n_amounts, SIGNED)
 
-    row = tl.load(rows + entry, live, 0).to(tl.int64)
-    hit = live[:, None] & (feature < n_features)[None, :]
-    code = tl.load(codes + row[:, None] * n_features + feature[None, :], hit, 0).to(tl.int32)
-    hit = hit & (code != tl.load(commonest + feature, feature < n_features, 0)[None, :])
-    at = (
-        (slot[:, None] * n_features + feature[None, :]) * (BINS + 1) + tl.minimum(code, BINS)
-    ) * width
+    feature = tl.program_id(1) * FEATURES + tl.arange(0, FEATURES)
+    real = feature < n_features
+    row = tl.load(amounts.rows + entry, live, 0).to(tl.int64)
+    hit = live[:, None] & real[None, :]
+    code = tl.load(codes + row[:, None] * n_columns + tl.load(features + feature, real, 0), hit, 0)
+    hit = hit & (code != tl.load(skipped + feature, real, 0)[None, :])
+    cell = (slot[:, None] * n_features + feature[None, :]) * n_codes + code
+    tl.store(occupied + cell, 1, hit)
     tl.atomic_add(
-        histograms + at[:, :, None] + column[:, None, :],
-        tl.broadcast_to(amount[:, None, :], (ENTRIES, FEATURES, SUMS)),
+        histograms + cell[:, :, None] * width + column[:, None, :],
+        tl.broadcast_to(amount[:, None, :], (ENTRIES, FEATURES, AMOUNTS)),
         hit[:, :, None] & (amount != 0)[:, None, :],
         sem="relaxed",
     )
@@ -86,164 +83,170 @@ def add_entries(
 
 @triton.jit
 def _left_sums(
-    histogram: tl.tensor,
-    total: tl.tensor,
-    common: tl.tensor,
-    column: tl.tensor,
-    width: tl.tensor,
-    BINS: tl.constexpr,
+    by_bin: tl.tensor, gaps: tl.tensor, whole: tl.tensor, is_median: tl.tensor
+) -> tl.tensor:
+    """(kinds of cut, bins): the sum to the left of each bin. The median has what is left."""
+    by_bin = tl.where(is_median, whole - gaps - tl.sum(by_bin, 0), by_bin)
+    gaps_left = tl.where(tl.arange(0, 2) == _GAPS_LEFT, gaps, 0)
+    return (tl.cumsum(by_bin, 0) - by_bin)[None, :] + gaps_left[:, None]
+
+
+@triton.jit
+def _take(
+    gap_cell: tl.tensor, bin_cells: tl.tensor, has_gaps: tl.tensor, filled: tl.tensor
 ) -> tuple:
-    """For some columns: the sums up to each bin, those of missing values, and the node's."""
-    bins, there = tl.arange(0, BINS)[:, None], (column < width)[None, :]
-    sums = tl.load(histogram + bins * width + column[None, :], there, 0)
-    missing = tl.load(histogram + BINS * width + column[None, :], there, 0)
-    whole = tl.load(total + column[None, :], there, 0)
-    sums = tl.where(bins == common, whole - missing - tl.sum(sums, 0)[None, :], sums)
-    return tl.cumsum(sums, 0), missing, whole
+    """Read one sum of each occupied cell, and leave zeros for the next histogram."""
+    by_bin, gaps = tl.load(bin_cells, filled, 0), tl.load(gap_cell, has_gaps, 0)
+    tl.debug_barrier()  # every thread reads the gaps' cell, and one clears it
+    tl.store(bin_cells, 0, by_bin != 0)
+    tl.store(gap_cell, 0, gaps != 0)
+    return by_bin, gaps
 
 
 @triton.jit
-def _gini_squares(
-    left: tl.tensor, whole: tl.tensor, here: tl.tensor, there: tl.tensor
-) -> tl.tensor:
-    gap = left.to(tl.float32) * there[:, None] - (whole - left).to(tl.float32) * here[:, None]
-    return tl.sum(gap * gap, 1)
+def _gains(hits: tl.tensor, base: tl.tensor, all_hits: tl.tensor, all_base: tl.tensor) -> tl.tensor:
+    """One label's. A difference of integers stays exact in nearly pure nodes."""
+    excess = (hits.to(tl.int64) * all_base - base.to(tl.int64) * all_hits).to(tl.float32)
+    sizes = base.to(tl.float32) * (all_base - base).to(tl.float32) * all_base.to(tl.float32)
+    return excess * excess / tl.maximum(sizes, 1.0)
 
 
-@triton.jit
-def _paired_gains(
-    down: tl.tensor, up: tl.tensor, all_down: tl.tensor, all_up: tl.tensor
-) -> tl.tensor:
-    a, b = down.to(tl.float32), up.to(tl.float32)
-    c, d = (all_down - down).to(tl.float32), (all_up - up).to(tl.float32)
-    gap = a * d - b * c
-    return tl.sum(gap * gap / ((a + b) * (c + d) * (a + b + c + d) + 1e-9), 1)
-
-
-@triton.jit(do_not_specialize=["salt"])
-def find_splits(
-    best: tl.tensor,
+@triton.jit(do_not_specialize=["n_features", "first", "salt"])
+def find_cuts(
+    keys: tl.tensor,
     histograms: tl.tensor,
+    occupied: tl.tensor,
     totals: tl.tensor,
-    commonest: tl.tensor,
-    turns: tl.tensor,
+    medians: tl.tensor,
     n_features: tl.tensor,
     width: tl.tensor,
+    first: tl.tensor,
     salt: tl.tensor,
-    PAIRED: tl.constexpr,
-    MISSING: tl.constexpr,
+    SIGNED: tl.constexpr,
     BINS: tl.constexpr,
-    SUMS: tl.constexpr,
-    TILES: tl.constexpr,
 ) -> None:
-    """One feature of one node: try each cut, with any missing values on either side."""
-    slot, feature = tl.program_id(0) // n_features, tl.program_id(0) % n_features
-    histogram, total = histograms + tl.program_id(0) * (BINS + 1) * width, totals + slot * width
-    common, bins = tl.load(commonest + feature), tl.arange(0, BINS)
+    """The best cut of one feature in one node. It touches only occupied cells, and clears them.
 
-    below, absent, weight = (
-        tl.zeros([BINS], tl.int64),
-        tl.zeros([1], tl.int64),
-        tl.zeros([1], tl.int64),
-    )
-    for tile in range(TILES):
-        left, missing, whole = _left_sums(
-            histogram, total, common, tile * SUMS + tl.arange(0, SUMS), width, BINS
+    A key is one integer, and the greatest is the best. From the top bit down it has the gain as a
+    float32, 23 bits of luck to break ties, one for the kind, and 8 for the cut.
+    """
+    program, bins = tl.program_id(0).to(tl.int64), 1 + tl.arange(0, BINS)
+    marks = occupied + program * (BINS + 1)
+    has_gaps, filled = tl.load(marks) != 0, tl.load(marks + bins) != 0
+    if has_gaps | (tl.max(filled.to(tl.int32), 0) > 0):  # or else all rows are at the median
+        total = totals + (first + program // n_features) * width
+        gap_cell = histograms + program * (BINS + 1) * width
+        bin_cells = gap_cell + bins * width
+        median = tl.load(medians + program % n_features)
+        is_median = bins == median
+
+        by_bin, gaps, weight = (
+            tl.zeros([BINS], tl.int64),
+            tl.zeros([], tl.int64),
+            tl.zeros([], tl.int64),
         )
-        below += tl.sum(left.to(tl.int64), 1)
-        absent += tl.sum(missing.to(tl.int64), 1)
-        weight += tl.sum(whole.to(tl.int64), 1)
+        column = 0
+        while column < width:
+            whole = tl.load(total + column)
+            by_bin += tl.load(bin_cells + column, filled & (whole != 0), 0)
+            gaps += tl.load(gap_cell + column, has_gaps, 0)
+            weight += whole
+            column += 1
+        left_weight = _left_sums(by_bin, gaps, weight, is_median)
+        present = filled | (is_median & (gaps + tl.sum(by_bin, 0) < weight))
 
-    for missing_left in tl.static_range(1 + MISSING):
-        mass = below + missing_left * absent
-        here, there = mass.to(tl.float32), (weight - mass).to(tl.float32)
-        gains = tl.zeros([BINS], tl.float32)
-        for tile in range(TILES):
-            if PAIRED:
-                even = tile * SUMS + 2 * tl.arange(0, SUMS // 2)
-                down, no_down, all_down = _left_sums(histogram, total, common, even, width, BINS)
-                up, no_up, all_up = _left_sums(histogram, total, common, even + 1, width, BINS)
-                gains += _paired_gains(
-                    down + missing_left * no_down, up + missing_left * no_up, all_down, all_up
-                )
-            else:
-                column = tile * SUMS + tl.arange(0, SUMS)
-                left, missing, whole = _left_sums(histogram, total, common, column, width, BINS)
-                gains += _gini_squares(left + missing_left * missing, whole, here, there)
-        if not PAIRED:
-            gains = gains / tl.maximum(here * there, 1.0)
-        gains = tl.where((mass > 0) & (mass < weight), gains, -1.0)
+        gains, column = tl.zeros([2, BINS], tl.float32), 0
+        while column < width:
+            all_hits = tl.load(total + column + SIGNED)
+            all_misses = tl.load(total + column) if SIGNED else 0
+            if all_hits + all_misses > 0:
+                at = column + SIGNED
+                sums, no_sums = _take(gap_cell + at, bin_cells + at, has_gaps, filled)
+                hits = _left_sums(sums, no_sums, all_hits, is_median)
+                if SIGNED:
+                    sums, no_sums = _take(gap_cell + column, bin_cells + column, has_gaps, filled)
+                    misses = _left_sums(sums, no_sums, all_misses, is_median)
+                    gains += _gains(hits, hits + misses, all_hits, all_hits + all_misses)
+                else:
+                    gains += _gains(hits, left_weight, all_hits, weight)
+            column += 1 + SIGNED
+        tl.store(marks, 0, has_gaps)
+        tl.store(marks + bins, 0, filled)
 
-        # The cut goes in the middle of the empty bins that follow the best one.
-        gain = tl.max(gains, 0)
-        low = tl.min(tl.where(gains == gain, bins, BINS), 0)
-        high = tl.max(tl.where(below == tl.sum(tl.where(bins == low, below, 0), 0), bins, 0), 0)
-        cut = tl.where(high == BINS - 1, 254, (low + high) // 2)
-        luck = (tl.randint(salt, tl.program_id(0)) & 15).to(tl.int64)
-        turned = ((feature + tl.load(turns + slot)) % n_features).to(tl.int64)
-        split = (gain.to(tl.int32, bitcast=True).to(tl.int64) << 32) | (luck << 28) | (turned << 10)
-        flags = (cut << 2) | ((tl.sum(absent, 0) > 0).to(tl.int32) << 1) | missing_left
-        tl.atomic_max(best + slot, split | flags.to(tl.int64), gain >= 0, sem="relaxed")
+        # A candidate is named by its kind and the first occupied bin on its right. They are ranked
+        # as integers: copies of a float that different threads work out need not be equal.
+        gain_bits = gains.to(tl.int32, bitcast=True).to(tl.int64) << 32
+        ranked = gain_bits | (tl.arange(0, 2)[:, None] << 8) | (BINS - bins)[None, :]
+        best = tl.max(tl.where(present[None, :] & (left_weight > 0), ranked, -1))
+        right = BINS - (best & 255)
+        left = tl.max(tl.where(present & (bins < right), bins, 0), 0)
+        cut = tl.where(left > 0, (left + right - 1) // 2, 0)
+        kind = tl.where(has_gaps, best >> 8 & 1, tl.where(median <= cut, _GAPS_LEFT, _GAPS_RIGHT))
+        luck = tl.randint(salt, tl.program_id(0)).to(tl.int64) & 0x7FFFFF
+        tl.store(keys + program, (best >> 32 << 32) | (luck << 9) | (kind << 8) | cut, best >= 0)
 
 
-@triton.jit(do_not_specialize=["n_entries"])
+@triton.jit
+def _goes_right(rule: tl.tensor, sets: tl.tensor, row: tl.tensor, live: tl.tensor) -> tl.tensor:
+    """0 or 1. `rule` points to a node's feature, cut and kind, and `row` to a row's codes."""
+    cut, kind = tl.load(rule + _CUT, live, 0), tl.load(rule + _KIND, live, 0)
+    code = tl.load(row + tl.load(rule + _FEATURE, live, 0), live, 0).to(tl.int32)
+    by_set = kind == _BY_SET
+    in_set = (tl.load(sets + cut + code // 32, live & by_set, 0) >> (code % 32) & 1) != 0
+    above = tl.where(code == 0, kind == _GAPS_RIGHT, code > cut)
+    return tl.where(by_set, in_set, above).to(tl.int32)
+
+
+@triton.jit(do_not_specialize=["n_entries", "n_columns"])
 def route(
     totals: tl.tensor,
     moved: tl.tensor,
-    best: tl.tensor,
-    turns: tl.tensor,
+    rules: tl.tensor,
+    sets: tl.tensor,
     codes: tl.tensor,
-    rows: tl.tensor,
-    columns: tl.tensor,
-    amounts: tl.tensor,
+    amounts: tl.tuple,
     places: tl.tensor,
     slots: tl.tensor,
     n_entries: tl.tensor,
-    n_features: tl.tensor,
     n_amounts: tl.tensor,
+    n_columns: tl.tensor,
     width: tl.tensor,
+    SIGNED: tl.constexpr,
     ENTRIES: tl.constexpr,
-    SUMS: tl.constexpr,
+    AMOUNTS: tl.constexpr,
 ) -> None:
-    """Move entries to child 2 * slot or the next, and sum them there. A last sum counts them."""
+    """Move the entries of each slot that is split to place 2 * slot or the next, and sum them."""
     entry = tl.program_id(0).to(tl.int64) * ENTRIES + tl.arange(0, ENTRIES)
     place = tl.load(places + entry, entry < n_entries, -1)
     slot = tl.load(slots + place, place >= 0, -1)
-    split = tl.load(best + slot, slot >= 0, -1)
-    live = split >= 0
-    turned = (split >> 10) & _FEATURE_MASK
-    feature = (turned + n_features - tl.load(turns + slot, live, 0)) % n_features
-    row = tl.load(rows + entry, live, 0).to(tl.int64)
-    code = tl.load(codes + row * n_features + feature, live, 0).to(tl.int32)
-    child = 2 * slot + _goes_right(code, (split >> 2) & 255, split & 1).to(tl.int32)
+    rule = rules + 3 * slot
+    live = tl.load(rule + _FEATURE, slot >= 0, -1) >= 0
+    row = tl.load(amounts.rows + entry, live, 0).to(tl.int64)
+    child = 2 * slot + _goes_right(rule, sets, codes + row * n_columns, live)
 
-    amount, column = _load_entries(
-        amounts, columns, entry, live, n_amounts, tl.program_id(1) * SUMS, SUMS
-    )
-    tl.atomic_add(
-        totals + child[:, None] * (width + 1) + column, amount, amount != 0, sem="relaxed"
-    )
+    which = tl.program_id(1) * AMOUNTS + tl.arange(0, AMOUNTS)
+    amount, column = _load_amounts(amounts, entry, live, which, n_amounts, SIGNED)
+    tl.atomic_add(totals + child[:, None] * width + column, amount, amount != 0, sem="relaxed")
     if tl.program_id(1) == 0:
-        tl.atomic_add(totals + child * (width + 1) + width, 1, live, sem="relaxed")
         tl.store(moved + entry, tl.where(live, child, -1), entry < n_entries)
 
 
-@triton.jit(do_not_specialize=["n_rows", "depth"])
+@triton.jit(do_not_specialize=["n_rows", "n_columns", "depth"])
 def descend(
     reached: tl.tensor,
-    nodes: tl.tensor,
+    tree: tl.tensor,
+    sets: tl.tensor,
     codes: tl.tensor,
     n_rows: tl.tensor,
-    n_features: tl.tensor,
+    n_columns: tl.tensor,
     depth: tl.tensor,
     ROWS: tl.constexpr,
 ) -> None:
-    """The node at which each row stops. `nodes` is a `Tree`'s."""
+    """The node at which each row stops. `tree` and `sets` are those of a `Splits`."""
     row = tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)
-    node, level = tl.zeros([ROWS], tl.int32), 0
+    node, level = tl.zeros([ROWS], tl.int64), 0
     while level < depth:
-        about = nodes + 4 * node
-        code = tl.load(codes + row * n_features + tl.load(about), row < n_rows, 0).to(tl.int32)
-        right = _goes_right(code, tl.load(about + 1), tl.load(about + 2))
-        node, level = tl.load(about + 3) + right.to(tl.int32), level + 1
+        right = _goes_right(tree + 4 * node, sets, codes + row * n_columns, row < n_rows)
+        node = tl.load(tree + 4 * node + _LEFT) + right
+        level += 1
     tl.store(reached + row, node, row < n_rows)
