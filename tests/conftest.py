@@ -17,12 +17,14 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture
-def pretend():
+def pretend(monkeypatch):
     if HAS_CARD:
         pytest.skip("Triton compiles for the real card")
     pytest.importorskip("triton")
     from pretend_card import pretend_card
 
+    # The interpreter's time goes by the number of tiles, and hardly by their size.
+    monkeypatch.setattr("boostzoo.trees.cuda.level.TILE", 8192)
     with pretend_card() as card:
         yield card
 

@@ -42,14 +42,14 @@ WEIGHTS = np.random.default_rng(0).random(ROWS)  # they leave no ties, which dif
 
 
 def random_codes(random, n_categories):
-    """Ordered features have a common code, unused codes, and from the second on, gaps."""
+    """Ordered features have a common code, unused codes, and two in three have gaps."""
     columns = []
     for position, categories in enumerate(n_categories):
         if categories:
             codes = random.choice(random.integers(1, categories + 1, 60), ROWS)
         else:
             codes = np.where(random.random(ROWS) < 0.3, 7, 1 + 3 * random.integers(0, 40, ROWS))
-        columns.append(np.where(random.random(ROWS) < 0.1 * position, 0, codes))
+        columns.append(np.where(random.random(ROWS) < 0.1 * (position % 3), 0, codes))
     return np.array(columns, np.uint16).T
 
 
@@ -103,12 +103,24 @@ def test_trees_are_the_cpus(criterion, labelled, n_categories, card):
 def test_a_tree_is_the_same_in_batches_and_with_its_nodes_counted(card, monkeypatch):
     random, n_categories = np.random.default_rng(1), [0, 9, 0]
     codes = random_codes(random, n_categories)
-    problem = codes, n_categories, Gini(18), random_entries(random, codes, Gini(18), True)
+    problem = codes, n_categories, Gini(4), random_entries(random, codes, Gini(4), True)
     cpu, cuda = CpuBackend(1), CudaBackend()
-    monkeypatch.setattr(cuts, "HISTOGRAM_BYTES", 3 * 4 * 2 * 129 * 18)
+    monkeypatch.setattr(cuts, "HISTOGRAM_BYTES", 3 * 4 * 2 * 129 * 4)
     monkeypatch.setattr(subsets, "SUMS_AT_ONCE", 1)
     monkeypatch.setattr(grower, "MOST_UNCOUNTED", 2)
     expected, grown = grow(cpu, *problem, depth=4), grow(cuda, *problem, depth=4)
+    assert_array_equal(leaf_totals(cuda, grown, codes), leaf_totals(cpu, expected, codes))
+
+
+@pytest.mark.gpu
+def test_features_and_labels_past_the_first_tile_count(card):
+    random, n_categories = np.random.default_rng(2), [5] * 18
+    codes = random_codes(random, n_categories)[:100]
+    signed = random.normal(size=(100, 18)) + 3 * np.outer(codes[:, -1] % 2, np.arange(18) == 17)
+    problem = codes, n_categories, Signs(18), Entries(None, None, signed)
+    cpu, cuda = CpuBackend(1), CudaBackend()
+    expected, grown = grow(cpu, *problem, depth=1), grow(cuda, *problem, depth=1)
+    assert grown.splits.nodes[0, FEATURE] == 17
     assert_array_equal(leaf_totals(cuda, grown, codes), leaf_totals(cpu, expected, codes))
 
 
