@@ -125,11 +125,12 @@ def test_features_and_labels_past_the_first_tile_count(card):
 
 
 @pytest.mark.gpu
-def test_growth_ends_when_nothing_is_left_to_split(card, monkeypatch):
+@pytest.mark.parametrize("n_categories", [[0, 0], [2, 2]], ids=str)
+def test_exclusive_or_is_learnt_and_growth_then_ends(n_categories, card, monkeypatch):
     monkeypatch.setattr(grower, "MOST_UNCOUNTED", 4)
-    codes = np.array([[1, 1], [1, 2], [2, 1], [2, 2], [2, 2]], np.uint16)
-    exclusive_or = Entries(None, np.array([0, 1, 1, 0, 1]), np.array([2.0, 2, 2, 3, 1]))
-    growth = grow(CudaBackend(), codes, [0, 0], Gini(2), exclusive_or, depth=64)
+    codes = np.array([[1, 1], [1, 2], [2, 1], [2, 2]], np.uint16)
+    exclusive_or = Entries(None, np.array([0, 1, 1, 0]), np.ones(4))
+    growth = grow(CudaBackend(), codes, n_categories, Gini(2), exclusive_or, depth=64)
     assert growth.depths.tolist() == [0, 1, 1, 2, 2, 2, 2]
 
 

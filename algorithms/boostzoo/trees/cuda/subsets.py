@@ -62,10 +62,12 @@ class SubsetSearch:
         sums, present = histograms.double(), occupied.bool()
 
         lean, share = _lean_and_share(sums, level.signed, row)
-        ranks = _ranks(lean, present)
+        ranks, by_code = _ranks(lean, present), (present.cumsum(dim=2) - 1).clamp(0, RANKED - 1)
+        # If all lean alike, no set gains anything, but a split may still pay at the next level.
+        ranks = torch.where((ranks * present).any(dim=2, keepdim=True), ranks, by_code)
         few = present.sum(dim=2, keepdim=True) <= EVERY_SUBSET
         if self.tries_subsets:  # any order will do for those, so long as no two share a rank
-            ranks = torch.where(few, (present.cumsum(dim=2) - 1).clamp(min=0), ranks)
+            ranks = torch.where(few, by_code, ranks)
         by_rank = sums.new_zeros(*sums.shape[:2], RANKED, sums.shape[3])
         by_rank.scatter_add_(2, ranks[..., None].expand_as(sums), sums)
         left, whole = self.candidates @ by_rank, by_rank.sum(dim=2, keepdim=True)
