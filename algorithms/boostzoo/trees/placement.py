@@ -53,7 +53,7 @@ class OnTrees(Booster[Learner]):
         """The back end that the whole fit will use."""
         if isinstance(task.X, SparseCodes) and self.device == "cuda":
             raise ValueError("device must be 'auto' or 'cpu': a GPU takes no sparse matrix.")
-        problem = Problem(*task.X.shape, task.n_classes)
+        problem = Problem(task.X.shape[0], task.X.shape[1], task.n_classes)
         self.device_ = "cpu" if isinstance(task.X, SparseCodes) else self.pick_device(problem)
         return _cuda_backend() if self.device_ == "cuda" else CpuBackend(self.threads)
 

@@ -26,7 +26,7 @@ _LEAF = 0, LEAF_CUT, GAPS_LEFT  # a rule that sends everything left
 
 
 class Record(NamedTuple):
-    """What became of one level: tensors while the tree grows, and then arrays."""
+    """What became of one level."""
 
     slots: np.ndarray  # of its places
     rules: np.ndarray  # of its slots; the feature is -1 where there is no split
@@ -56,9 +56,9 @@ class CudaGrower:
 
     def grow(self, entries: Entries, max_depth: int, smoothing: float, seed: int) -> Growth:
         amounts, scale = round_entries(entries)
-        row = smoothing * _typical_amount(amounts) if self.subsets else None
+        row = smoothing * _typical_amount(amounts)
         places, totals = self._sum_root(amounts)
-        root, records = totals, []
+        recorded = [scale, totals]
         for salt in np.random.default_rng(seed).integers(1 << 30, size=max_depth).tolist():
             level = self._open_level(amounts, places, totals)
             if not len(level.totals):
@@ -66,12 +66,12 @@ class CudaGrower:
             with self.lock:
                 rules, sets = self._best_splits(level, row, salt)
             places, totals = level.route(rules, sets)
-            records += [level.slots, rules, sets, totals]
+            recorded += [level.slots, rules, sets, totals]
 
-        scale, *arrays = read_back(scale, root, *records)
-        root, *arrays = (array.astype(np.int64) for array in arrays)
+        host_scale, *integers = read_back(*recorded)
+        root, *arrays = (array.astype(np.int64) for array in integers)
         levels = [Record(*arrays[at : at + 4]) for at in range(0, len(arrays), 4)]
-        return Growth(*_assemble(root, levels, self.n_categories), float(scale))
+        return Growth(*_assemble(root, levels, self.n_categories), float(host_scale))
 
     def _sum_root(self, amounts: Amounts) -> tuple[torch.Tensor, torch.Tensor]:
         """The root is the left child of a node that sends everything left."""
