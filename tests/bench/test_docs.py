@@ -1,6 +1,7 @@
 """The manual's examples run."""
 
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
@@ -21,6 +22,26 @@ def test_python_examples(page):
     for block in blocks(page, "python"):
         exec(block, names)
     assert names["model"].history_
+
+
+def test_every_table_of_results_is_what_its_summary_gives(monkeypatch):
+    monkeypatch.syspath_prepend(REPO / "docs")
+    tables = import_module("tables")
+    assert "<!-- table: arena-ranks -->" in tables.PAGES[0].read_text("utf-8")
+    for page in tables.PAGES:
+        assert page.read_text("utf-8") == tables.rewritten(page), "Run: python docs/tables.py"
+
+
+def test_links_within_the_manual_lead_somewhere():
+    def anchors(page):
+        titles = re.findall(r"(?m)^#+ (.*)", page.read_text("utf-8"))
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    for page in [*REPO.glob("*.md"), *REPO.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
 
 
 def test_the_example_profile(workspace):
