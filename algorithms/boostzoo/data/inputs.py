@@ -36,8 +36,8 @@ def read_new_rows(booster: Any, X: Any) -> Any:
     """Rows in the form that the training rows had."""
     if not booster.columns_ and _is_ready(booster, X):
         return X
-    if isinstance(X, ImageFiles):  # models from before `image_bits_` used all 16
-        X = replace(X, bits=getattr(booster, "image_bits_", 16) or X.bits)
+    if isinstance(X, ImageFiles):
+        X = replace(X, bits=booster.image_bits_ or X.bits)
     if isinstance(X, ImageFiles) and booster.streams:
         return replace(X, size=(booster.image_shape_ or X.shape)[-1])
     if isinstance(X, Table):

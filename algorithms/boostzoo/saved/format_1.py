@@ -21,17 +21,17 @@ _MODULES = {f"boostzoo.{name}": f"boostzoo.boosters.{name}" for name in _BOOSTER
     "boostzoo.outside": "boostzoo.trees.sklearn_learner",
     "boostzoo.trees.views": "boostzoo.boosters.noise_aware.views",
 }
+_CLASSES = {("boostzoo.trees.views", "View"): ("boostzoo.boosters.noise_aware.view", "View")}
 
 
 def new_place(module: str, name: str) -> tuple[str, str]:
-    if name == "View" and module == "boostzoo.trees.views":
-        return "boostzoo.boosters.noise_aware.view", name
-    return _MODULES.get(module, module), name
+    return _CLASSES.get((module, name), (_MODULES.get(module, module), name))
 
 
 def upgrade(model: Any) -> None:
     """In place. The model predicts as it did, so its categories stay ranks."""
     _upgrade_columns(model)
+    model.image_bits_ = 16  # it scaled such images by all their bits
     if isinstance(model, Peer):
         _upgrade_peer(model)
     if isinstance(model, NetworkBooster):

@@ -37,5 +37,8 @@ def main(args: Namespace) -> None:
 
     if (path := Path("params.yaml")).exists():
         params = read_yaml(Params, path)
-        profiles = [(n + " *" * (n == params.profile), p.about) for n, p in params.profiles.items()]
+        profiles = [
+            (f"{name} *" if name == params.profile else name, profile.about)
+            for name, profile in params.profiles.items()
+        ]
         print_table("Profiles (* is the one chosen)", ["name", "about"], profiles, left=2)

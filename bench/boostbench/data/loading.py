@@ -19,9 +19,9 @@ from boostbench.data.catalogue import Source
 from boostbench.data.dataset import Dataset
 from boostbench.data.facts import shape_of
 from boostbench.data.formats import array_files, cifar, crowds, image_folders, readers
+from boostbench.data.version import reading_code
 from boostbench.errors import UserError, unknown
 from boostbench.files import cache_folder, digest
-from boostbench.planning.fingerprint import reading_code
 from boostzoo.runtime.atomic import atomic
 
 _BAD_FILE = ValueError, TypeError, LookupError, OSError, EOFError, UserError

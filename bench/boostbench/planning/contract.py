@@ -21,6 +21,11 @@ X, Y = make_classification(
 )
 
 
+def _scores(model: Any, rows: Any) -> np.ndarray:
+    """Its probabilities, if it has them."""
+    return getattr(model, "predict_proba", model.decision_function)(rows)
+
+
 def it_learns(model: Any) -> None:
     """A member's scores are added, times its vote, and the largest wins. Check their signs."""
     for y in Y, Y > 0:
@@ -37,13 +42,13 @@ def parameters_are_only_stored(model: Any) -> None:
 def a_seed_fixes_the_model(model: Any) -> None:
     """Draw every random number from the round's `seed`, as np.random.default_rng(seed)."""
     noisy = np.where(np.arange(len(Y)) % 5, Y, (Y + 1) % 3)
-    assert_array_equal(*(clone(model).fit(X, noisy).predict_proba(X) for _ in range(2)))
+    assert_array_equal(*(_scores(clone(model).fit(X, noisy), X) for _ in range(2)))
 
 
 def a_refit_starts_afresh(model: Any) -> None:
     """Make all state in `start`, and keep none on the booster or its class."""
-    expected = clone(model).fit(X, Y).predict_proba(X)
-    assert_array_equal(model.fit(X[:99, :3], Y[:99] > 0).fit(X, Y).predict_proba(X), expected)
+    expected = _scores(clone(model).fit(X, Y), X)
+    assert_array_equal(_scores(model.fit(X[:99, :3], Y[:99] > 0).fit(X, Y), X), expected)
 
 
 def inputs_are_left_alone(model: Any) -> None:
@@ -57,11 +62,14 @@ def inputs_are_left_alone(model: Any) -> None:
 def stages_agree_with_the_whole(model: Any) -> None:
     """`decide` and `probabilities` must return new arrays, and keep the order of the scores."""
     model.fit(X, Y)
-    for method in ("predict", "predict_proba", "decision_function"):
+    methods = [m for m in ("predict", "predict_proba", "decision_function") if hasattr(model, m)]
+    for method in methods:
         stages = list(getattr(model, f"staged_{method}")(X))
         assert len(stages) == len(model.history_), f"staged_{method} skips rounds."
         assert_allclose(stages[0], next(getattr(model, f"staged_{method}")(X)))
         assert_allclose(stages[-1], getattr(model, method)(X), atol=1e-5)
+    if "predict_proba" not in methods:
+        return
     for labels, p in zip(model.staged_predict(X), model.staged_predict_proba(X), strict=True):
         assert_array_equal(labels, p.argmax(axis=1))
         assert_allclose(p.sum(axis=1), 1)
@@ -69,15 +77,15 @@ def stages_agree_with_the_whole(model: Any) -> None:
 
 def a_prediction_ignores_the_other_rows(model: Any) -> None:
     """A member's `add_to` must treat each row on its own."""
-    together = model.fit(X, Y).predict_proba(X[::-10])[::-1]
-    assert_allclose(together, [model.predict_proba([row])[0] for row in X[9::10]], atol=1e-5)
+    together = _scores(model.fit(X, Y), X[::-10])[::-1]
+    assert_allclose(together, [_scores(model, [row])[0] for row in X[9::10]], atol=1e-5)
 
 
 def a_flawless_learner_gets_a_finite_vote(model: Any) -> None:
     """Put a floor under the error before taking its logarithm, or end with Round(last=...)."""
     model.fit(np.repeat([[0], [1]], 30, axis=0), np.repeat([0, 1], 30))
     assert np.isfinite(model.estimator_weights_).all(), "A vote is not finite."
-    assert np.isfinite(model.predict_proba([[0], [1]])).all(), "A probability is not finite."
+    assert np.isfinite(_scores(model, [[0], [1]])).all(), "A probability is not finite."
     assert_array_equal(model.predict([[0], [1]]), [0, 1])
 
 
@@ -90,7 +98,7 @@ def labels_may_be_text(model: Any) -> None:
 def values_may_be_missing(model: Any) -> None:
     """Read the rows through task.learner, which handles NaN."""
     gappy = np.where(np.arange(X.size).reshape(X.shape) % 11, X, np.nan)
-    assert np.isfinite(model.fit(gappy, Y).predict_proba(gappy)).all(), "A probability is NaN."
+    assert np.isfinite(_scores(model.fit(gappy, Y), gappy)).all(), "A probability is NaN."
 
 
 def rows_have_weights(model: Any) -> None:
@@ -105,12 +113,19 @@ def rows_have_weights(model: Any) -> None:
 
 def a_pickled_fit_goes_on(model: Any) -> None:
     """Keep all that rounds change in the state, with no lambda or local class in it or a member."""
-    expected = clone(model).fit(X, Y).predict_proba(X)
+    expected = _scores(clone(model).fit(X, Y), X)
     next(rounds := model.fit_rounds(X, Y))
     loaded = pickle.loads(pickle.dumps(model))
     rounds.close()
     list(loaded.fit_rounds(X, Y, resume=True))
-    assert_array_equal(loaded.predict_proba(X), expected)
+    assert_array_equal(_scores(loaded, X), expected)
+
+
+def any_doubts_are_by_row(model: Any) -> None:
+    """`label_doubt_` is optional. If you set it, give a finite number for each training row."""
+    doubt = getattr(model.fit(X, Y), "label_doubt_", np.zeros(len(Y)))
+    assert np.shape(doubt) == Y.shape, f"label_doubt_ has shape {np.shape(doubt)}."
+    assert np.isfinite(doubt).all(), "A doubt is not finite."
 
 
 CHECKS: list[Callable[[Any], None]] = [
@@ -126,6 +141,7 @@ CHECKS: list[Callable[[Any], None]] = [
     values_may_be_missing,
     rows_have_weights,
     a_pickled_fit_goes_on,
+    any_doubts_are_by_row,
 ]
 
 

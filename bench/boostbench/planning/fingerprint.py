@@ -10,7 +10,6 @@ from pkgutil import resolve_name, walk_packages
 from typing import Any, NamedTuple
 
 import boostbench.cell
-import boostzoo
 from boostbench.files import digest, hash_file
 from boostbench.planning import imports
 from boostbench.planning.plugins import BrokenPlugin
@@ -73,12 +72,6 @@ def inputs(params: Any) -> tuple[str, dict[str, str]]:
         elif Path(text).suffix and len(text) < 255 and Path(text).is_file():
             hashes.append(hash_file(Path(text)))
     return digest(sorted(hashes)), libraries
-
-
-def reading_code() -> str:
-    """A hash of the code that turns files into data sets. Cells count its output, and not it."""
-    folders = [Path(place) for package in (boostbench, boostzoo) for place in package.__path__]
-    return digest(sorted(_hash(path) for folder in folders for path in folder.glob("data/**/*.py")))
 
 
 def releases(libraries: dict[str, str]) -> dict[str, str]:

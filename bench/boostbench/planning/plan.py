@@ -8,11 +8,12 @@ from boostbench.data.catalogue import Source
 from boostbench.data.noise import Noise
 from boostbench.data.sources import resolve
 from boostbench.data.splits import Split
+from boostbench.data.version import reading_code
 from boostbench.errors import UserError, unknown
 from boostbench.planning import plugins
 from boostbench.planning.cells import Cell
 from boostbench.planning.config import Entry, Limits, Profile
-from boostbench.planning.fingerprint import fingerprint, reading_code
+from boostbench.planning.fingerprint import fingerprint
 from boostbench.validation import Model
 
 MAX_CELLS = 100_000
