@@ -32,6 +32,8 @@ NETWORKS = [
     C(2, epochs=6, random_state=0, device="cpu", n_jobs=1)
     for C in (ClassWeightedBoost, SampleWeightedBoost, PlainEnsemble)
 ]
+LEARNERS = [name for name in plugins.registered() if name != "commonest-class"]
+LEARNERS += ["sklearn.ensemble.BaggingClassifier", "sklearn.svm.SVC"]
 IRIS = load_iris(return_X_y=True)
 
 
@@ -75,7 +77,7 @@ def test_scikit_learn_checks(model):
 
 
 @pytest.mark.parametrize("check", contract.CHECKS, ids=lambda check: check.__name__)
-@pytest.mark.parametrize("booster", [*plugins.registered(), "sklearn.ensemble.BaggingClassifier"])
+@pytest.mark.parametrize("booster", LEARNERS)
 def test_the_contract(booster, check):
     model = contract.under_test(booster)
     if reason := plugins.lacking(model):
