@@ -1,6 +1,5 @@
 """The commands, with real DVC and MLflow."""
 
-import json
 import os
 import shutil
 import signal
@@ -14,6 +13,7 @@ import pytest
 
 from boostbench.data.loading import load
 from boostbench.data.splits import Split
+from boostbench.results.store import Store, read
 from boostzoo import SAMME
 
 SMALL = ("boostbench", "run", "iris", "--noise", "0", "--seeds", "1", "--rounds", "8")
@@ -205,12 +205,16 @@ def test_results_from_a_gpu_are_labelled_and_not_retrained(workspace, monkeypatc
     workspace.profile(datasets=["iris"], seeds=1, rounds=1, boosters=boosters)
     workspace.run("boostbench", "stage", "plan", "fetch", "run")
     (path,) = workspace.path.glob("results/test/cells/*-*.json")
-    result = json.loads(path.read_text())
-    result["environment"] |= {"device": "cuda", "libraries": {"torch": "2.11.0"}}
-    path.write_text(json.dumps(result))
-    said = workspace.run("dvc", "repro")
+    result, predictions = read(path), path.with_suffix(".npz").read_bytes()
+    shutil.rmtree(path.parent)
+    there = result.environment.model_copy(update={"device": "cuda", "libraries": {"torch": "2.11"}})
+    store = Store(path.parent)
+    store.save(result.model_copy(update={"environment": there}), predictions)
+    said = workspace.stages()
     assert "0 of 1 cells to train" in said
     assert "plain-ensemble (cuda)" in said
+    with_edited_kernels = result.planned.model_copy(update={"gpu_code": "other"})
+    assert not store.has(with_edited_kernels, result.key, "cuda")
 
 
 def test_list_names_boosters_data_sets_and_profiles(finished):
