@@ -5,10 +5,13 @@ from importlib import invalidate_caches
 from pathlib import Path
 
 import pytest
+import scipy
 
 from boostbench.planning import fingerprint
 from boostbench.planning.config import Profile
 from boostbench.planning.plan import make_plan
+from boostbench.results.store import Store
+from boostbench.results.study import Study
 from boostbench.stages import run_stage
 
 ROOT = Path(__file__).parents[3]
@@ -168,16 +171,15 @@ def test_a_slip_in_a_module_that_is_imported_late_stops_only_its_plugin(home):
     assert "helper cannot be imported: SyntaxError" in make_plan("test", profile).broken["mine"]
 
 
-def test_a_patch_release_retrains_nothing_and_a_minor_one_does(home, monkeypatch, capsys):
-    profile = "{datasets: [iris], seeds: 1, rounds: 2, boosters: [samme]}"
+def test_a_patch_release_retrains_nothing_and_a_minor_one_does(home):
+    profile = "{datasets: [iris], seeds: 1, boosters: [commonest-class]}"
     home({"params.yaml": f"profile: test\nprofiles: {{test: {profile}}}"})
     for stage in "plan", "fetch", "run":
         run_stage(stage)
-    result = next(Path("results/test/cells").glob("*-cpu-*.json"))
-    text, installed = result.read_text(), planned(["samme"])["samme"].libraries["scipy"]
-    assert f'"scipy":"{installed}"' in text
-    for earlier, count in (installed.rpartition(".")[0] + ".99", 0), ("1.0.0", 1):
-        result.write_text(text.replace(f'"scipy":"{installed}"', f'"scipy":"{earlier}"'))
-        capsys.readouterr()
-        run_stage("run")
-        assert f"{count} of 1 cells to train" in capsys.readouterr().out
+    ((cell, result),) = Study.open(Path("results/test")).done
+    assert result.environment.libraries["scipy"] == scipy.__version__
+    major, minor, _ = scipy.__version__.split(".")
+    for release, stands in (f"{major}.{minor}.99", True), (f"{major}.99.0", False):
+        upgraded = cell.model_copy(update={"libraries": cell.libraries | {"scipy": release}})
+        key = upgraded.key(result.data_hash)
+        assert Store(Path("results/test/cells")).has(upgraded, key, "cpu") == stands
