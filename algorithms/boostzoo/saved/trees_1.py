@@ -14,7 +14,8 @@ def upgrade_trees(model: Any) -> None:
     if getattr(model, "binner_", None):
         edges = model.binner_.edges[:, :-1]  # the last was always infinity
         starts = np.arange(len(edges) + 1) * edges.shape[1]
-        model.binner_ = Binner(edges.ravel(), starts, np.zeros(len(edges), np.int64))
+        features = np.arange(len(edges))
+        model.binner_ = Binner(edges.ravel(), starts, features, features >= 0, 0 * features)
     if hasattr(model, "scaler_"):
         model.scaler_ = type(model.scaler_)(**vars(model.scaler_), categories={})
 

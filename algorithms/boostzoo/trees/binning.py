@@ -14,6 +14,7 @@ from boostzoo.trees.edges import Sorted, place_edges
 
 _SAMPLE = 200_000  # rows that place the edges; more would not move them
 _TELLING = 8  # one bin in this many may be spent on a telling cut
+_MANY_CATEGORIES = 32
 _COLUMNS_AT_ONCE = 16  # one cache line of each row
 _ROWS_AT_ONCE = 256
 _WORTH_THREADS = 50_000  # values
@@ -21,50 +22,60 @@ _WORTH_THREADS = 50_000  # values
 
 @dataclass(frozen=True)
 class Binner:
-    """Each feature's part of `tables` is the code of each category, or the upper edges of its bins.
+    """Makes a column of codes of each feature, and then a second of each with many categories.
 
-    Edges are padded with infinity to one short of a power of two.
+    The second bins the categories by how common they are, and is cut like any ordered feature.
+    Where most are too rare to judge one by one, that is what a tree can still learn from.
     """
 
+    # Each column's part is the code of each category, or the upper edges of its bins, padded with
+    # infinity to one short of a power of two.
     tables: np.ndarray
-    starts: np.ndarray  # (features + 1,)
-    n_categories: np.ndarray  # each feature's highest code if it is categorical, and otherwise 0
+    starts: np.ndarray  # (columns + 1,)
+    features: np.ndarray  # that each column is made of
+    has_edges: np.ndarray
+    n_categories: np.ndarray  # each column's highest code if it is split by set, and otherwise 0
 
     @classmethod
     def fit(
         cls, X: Any, y: np.ndarray, n_categories: np.ndarray, max_bins: int, threads: int
     ) -> "Binner":
         """`n_categories` is as in a `Task`."""
-        ordered = np.flatnonzero(~splits_by_set(n_categories))
+        features = np.r_[np.arange(X.shape[1]), np.flatnonzero(n_categories > _MANY_CATEGORIES)]
+        has_edges = ~splits_by_set(n_categories[features])
+        ordered = np.flatnonzero(has_edges)
         edges, sizes = find_edges(X, y, ordered, max_bins, max_bins // _TELLING, threads)
-        categorical = np.flatnonzero(splits_by_set(n_categories))
-        lookups = [category_codes(X[:, j], n_categories[j]) for j in categorical]
 
-        lengths, highest = n_categories.astype(np.int64), np.zeros(len(n_categories), np.int64)
+        lengths = n_categories[features].astype(np.int64)
         lengths[ordered] = (1 << np.frexp(sizes)[1]) - 1
         starts = np.r_[0, np.cumsum(lengths)]
-        tables = np.full(starts[-1], np.inf)
+        tables, highest = np.full(starts[-1], np.inf), np.zeros(len(features), np.int64)
         shifts = starts[ordered] - (np.cumsum(sizes) - sizes)
         tables[np.arange(len(edges)) + shifts.repeat(sizes)] = edges
-        for j, codes in zip(categorical, lookups, strict=True):
-            tables[starts[j] : starts[j + 1]], highest[j] = codes, max(1, codes.max())
-        return cls(tables, starts, highest)
+        for column in np.flatnonzero(~has_edges):
+            counts = count_categories(X[:, features[column]], lengths[column])
+            if column < X.shape[1]:
+                codes = category_codes(counts)
+                highest[column] = max(1, codes.max())
+            else:
+                codes = _bin_by_count(counts, max_bins)
+            tables[starts[column] : starts[column + 1]] = codes
+        return cls(tables, starts, features, has_edges, highest)
 
     def transform(self, X: Any, threads: int) -> Codes:
-        """Dense codes are stored column by column."""
+        """Dense codes are stored column by column. A sparse matrix has no categories."""
         if isinstance(X, np.ndarray):
-            codes = np.empty(X.shape[::-1], CODE)
-            _encode(
-                threads, count_parts(X.size), X, self.tables, self.starts, self.n_categories, codes
-            )
+            codes = np.empty((len(self.features), len(X)), CODE)
+            how = self.tables, self.starts, self.features, self.has_edges
+            _encode(threads, count_parts(X.size), X, *how, codes)
             return codes.T
         X, features = _tidy(sparse.csr_array(X)), np.arange(X.shape[1])
         stored, zeros = self._code_each(X.data, X.indices), self._code_each(0 * features, features)
         return SparseCodes(sparse.csr_array((stored, X.indices, X.indptr), X.shape), zeros)
 
     def _code_each(self, values: np.ndarray, features: np.ndarray) -> np.ndarray:
-        codes, tables = np.empty(len(values), CODE), (self.tables, self.starts, self.n_categories)
-        _encode_each(values.astype(float), features.astype(np.int32, copy=False), *tables, codes)
+        codes, features = np.empty(len(values), CODE), features.astype(np.int32, copy=False)
+        _encode_each(values.astype(float), features, self.tables, self.starts, codes)
         return codes
 
 
@@ -73,15 +84,26 @@ def splits_by_set(n_categories: np.ndarray) -> np.ndarray:
     return n_categories > 2
 
 
-def category_codes(column: np.ndarray, n_categories: int) -> np.ndarray:
+def count_categories(column: np.ndarray, n_categories: int) -> np.ndarray:
+    return np.bincount(column[~np.isnan(column)].astype(np.intp), minlength=n_categories)
+
+
+def category_codes(counts: np.ndarray) -> np.ndarray:
     """Each category's code, the commonest first. Those that get none count as gaps."""
-    counts = np.bincount(column[column == column].astype(np.intp), minlength=n_categories)
     # Among many, a category of one row is as good as unseen, and so shows how to treat those.
     least = 2 if np.count_nonzero(counts) > MAX_BINS else 1
     kept = np.argsort(-counts, kind="stable")[: min(np.sum(counts >= least), MAX_CATEGORIES)]
-    codes = np.full(n_categories, MISSING, CODE)
+    codes = np.full(len(counts), MISSING, CODE)
     codes[kept] = 1 + np.arange(len(kept))
     return codes
+
+
+def _bin_by_count(counts: np.ndarray, max_bins: int) -> np.ndarray:
+    """Each category's bin, among bins of about equal size from the commonest to the rarest."""
+    codes = category_codes(counts)
+    rows = np.bincount(codes, counts)[1:]
+    steps = (np.cumsum(rows) - rows) * max_bins // max(1, rows.sum())
+    return np.r_[MISSING, 1 + np.unique(steps, return_inverse=True)[1]][codes]
 
 
 def find_edges(
@@ -138,18 +160,23 @@ def _encode(
     X: np.ndarray,
     tables: np.ndarray,
     starts: np.ndarray,
-    n_categories: np.ndarray,
+    features: np.ndarray,
+    has_edges: np.ndarray,
     codes: np.ndarray,
 ) -> None:
     for part in prange(n_parts):
         span, room = part_of(len(X), part, n_parts), np.empty(_ROWS_AT_ONCE)
         for start in range(span.start, span.stop, _ROWS_AT_ONCE):
             rows = X[start : min(start + _ROWS_AT_ONCE, span.stop)]
-            for feature in range(len(codes)):
+            for column in range(len(codes)):
+                values, feature = room[: len(rows)], np.uint64(features[column])
                 for i in range(len(rows)):
-                    room[i] = rows[i, feature]
-                table = tables[starts[feature] : starts[feature + 1]]
-                _code(room[: len(rows)], table, n_categories[feature], codes[feature][start:])
+                    values[i] = rows[i, feature]
+                table = tables[starts[column] : starts[column + 1]]
+                if has_edges[column]:
+                    _search(values, table, codes[column][start:])
+                else:
+                    _look_up(values, table, codes[column][start:])
 
 
 @kernel()
@@ -158,21 +185,22 @@ def _encode_each(
     features: np.ndarray,
     tables: np.ndarray,
     starts: np.ndarray,
-    n_categories: np.ndarray,
     codes: np.ndarray,
 ) -> None:
     for i, feature in enumerate(features):
         table = tables[starts[feature] : starts[feature + 1]]
-        _code(values[i : i + 1], table, n_categories[feature], codes[i:])
+        _search(values[i : i + 1], table, codes[i:])
 
 
 @inlined
-def _code(values: np.ndarray, table: np.ndarray, n_categories: int, codes: np.ndarray) -> None:
-    if n_categories:
-        for i in range(len(values)):
-            codes[i] = table[int(values[i])] if 0 <= values[i] < len(table) else MISSING
-        return
-    # A binary search with no branches, and a step at a time for all the values.
+def _look_up(values: np.ndarray, table: np.ndarray, codes: np.ndarray) -> None:
+    for i in range(len(values)):
+        codes[i] = table[int(values[i])] if 0 <= values[i] < len(table) else MISSING
+
+
+@inlined
+def _search(values: np.ndarray, table: np.ndarray, codes: np.ndarray) -> None:
+    """A binary search with no branches, and a step at a time for all the values."""
     for i in range(len(values)):
         codes[i] = 0
     step = (len(table) + 1) // 2

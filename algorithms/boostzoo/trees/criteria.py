@@ -17,9 +17,13 @@ row, each label gives each of the node's categories
 The label with the most signal, summed over the categories, puts them in order of lean, and every
 cut of that order is tried. Past RANKED categories, the range of lean is cut into that many equal
 steps instead. With more than two sums no order need hold the best split, so up to EVERY_SUBSET
-categories every subset is tried. The gain is then multiplied by the share of that label's signal
-that chance does not explain, 1 - CHANCE * sum(chance) / sum(signal), or by LEAST_SHARE if that is
-more. Categories that the node has no rows of go with its heavier side.
+categories every subset is tried. Categories that the node has no rows of go with its heavier side.
+
+Many categories can always be split to look good, so the gain is multiplied by the share of that
+label's signal that chance does not explain, or by LEAST_SHARE if that is more. With n categories,
+of which FREE give no more room for luck than an ordered feature has, the share is
+
+    1 - CHANCE * max(0, 1 - FREE / n) * sum(chance) / sum(signal)
 """
 
 from dataclasses import dataclass
@@ -30,7 +34,8 @@ SCALE = 2.0**30  # what weights add up to. A row under a billionth of the total 
 MAX_HISTOGRAM_BYTES = 1 << 30
 
 PRIOR_ROWS = 5.0
-CHANCE = 1.0
+CHANCE = 2.0
+FREE = 8.0
 LEAST_SHARE = 0.01
 RANKED = 32
 EVERY_SUBSET = 5

@@ -1,58 +1,51 @@
-"""SAMME beside scikit-learn's AdaBoost on real data, at equal depth and rounds."""
+"""SAMME beside scikit-learn's AdaBoost on real data, at equal depth."""
 
 import numpy as np
-from scipy.stats import gmean
 
-from boostbench.console import console, print_table
-from boostbench.data import catalogue
-from boostbench.data.loading import load
-from boostbench.errors import UserError
-from boostbench.executors.environment import hardware
-from boostbench.speed.measure import Case, Timing, Trial, measure
+from boostbench.console import console
+from boostbench.speed import cases
+from boostbench.speed.contestants import Trial
+from boostbench.speed.measure import Timing, measure
+from boostbench.speed.sheets import Ratio, Sheet
 
-DEPTHS = {"dna": 8, "satimage": 8, "pendigits": 8, "letter": 10, "madelon": 5, "mnist": 10}
-_USUAL_DEPTH = 5
-_LONG_FIT_SECONDS = 100  # a fit that takes longer is not repeated with further seeds
+_ROUNDS = 100
+_SECONDS = 25  # that scikit-learn gets; on MNIST that is a few rounds
+_LONG_FIT = 3  # seconds; one that takes longer is not repeated with further seeds
 
 
-def cases(names: list[str]) -> list[Case]:
-    try:
-        names = catalogue.expand(names or list(DEPTHS))
-    except ValueError as error:
-        raise UserError(error) from None
-    for name in names:
-        load(name)
-    return [Case(name, DEPTHS.get(name, _USUAL_DEPTH)) for name in names]
+def benchmark(names: list[str], rounds: int | None, seeds: int) -> list[Sheet]:
+    sheet = Sheet("samme", "Milliseconds a round with binning, and test error in %")
+    for case in cases.choose(names, cases.STUDY):
+        console.print(f"Timing SAMME on {case.name}...")
+        ours = _with_seeds(Trial("samme", case, rounds or _ROUNDS), seeds)
+        theirs = _with_seeds(Trial("sklearn", case, rounds or _ROUNDS, _SECONDS), seeds)
+        our_ms, their_ms = (
+            np.median([1000 * timing.seconds / timing.rounds for timing in side])
+            for side in (ours, theirs)
+        )
+        sheet.rows.append(
+            {
+                "Data": case.name,
+                "Depth": case.depth,
+                "SAMME": our_ms,
+                "scikit-learn": their_ms,
+                "Speed-up": Ratio(their_ms / our_ms),
+                "SAMME's error": _error(ours, ours[0].rounds),
+                "scikit-learn's": _error(theirs, ours[0].rounds),
+                "SAMME's MB": ours[0].peak_mb,
+                "scikit-learn's MB": theirs[0].peak_mb,
+            }
+        )
+    sheet.add_mean("Geometric mean", sheet.rows.copy())
+    return [sheet]
 
 
-def benchmark(names: list[str], rounds: int | None, seeds: int) -> None:
-    rows, ratios = [], []
-    for case in cases(names):
-        length = rounds or (20 if case.name == "mnist" else 200)
-        console.print(f"Timing {case.name}: depth {case.depth}, {length} rounds...")
-        sides = [_seeds(Trial(side, case, length), seeds) for side in ("samme", "sklearn")]
-        ours, peer = (np.median([1000 * t.seconds / t.rounds for t in side]) for side in sides)
-        ratios.append(peer / ours)
-        errors = [_mean_and_spread([t.error_pct for t in side]) for side in sides]
-        memory = [f"{max(t.peak_mb for t in side):.0f}" for side in sides]
-        times = f"{ours:.2f}", f"{peer:.2f}", f"{ratios[-1]:.1f}x"
-        rows.append([case.name, str(case.depth), *times, *errors, *memory])
-
-    def both(what: str) -> list[str]:
-        return [f"{what}\nSAMME", f"{what}\nsklearn"]
-
-    header = ["data", "depth", *both("ms/round"), "speed-up", *both("error %"), *both("peak MB")]
-    title = f"Fit time with binning, median of up to {seeds} seeds, on {hardware('cpu')}"
-    print_table(title, header, rows, left=1)
-    console.print(f"Speed-up: {gmean(ratios):.1f}x by geometric mean, {min(ratios):.1f}x at least.")
-
-
-def _seeds(trial: Trial, count: int) -> list[Timing]:
+def _with_seeds(trial: Trial, count: int) -> list[Timing]:
     timings = [measure(trial)]
-    more = range(1, count) if timings[0].seconds < _LONG_FIT_SECONDS else ()
+    more = range(1, count) if timings[0].seconds < _LONG_FIT else ()
     return timings + [measure(trial._replace(seed=seed)) for seed in more]
 
 
-def _mean_and_spread(values: list[float]) -> str:
-    spread = f" ±{np.std(values, ddof=1):.2f}" if len(values) > 1 else ""
-    return f"{np.mean(values):.2f}{spread}"
+def _error(timings: list[Timing], rounds: int) -> str:
+    error = f"{np.mean([timing.error_pct for timing in timings]):.2f}"
+    return error if timings[0].rounds == rounds else f"{error} at round {timings[0].rounds}"

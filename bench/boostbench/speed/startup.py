@@ -6,12 +6,16 @@ import sys
 import tempfile
 import time
 
-from boostbench.console import print_table
+from boostbench.speed.sheets import Sheet
 
-_FIT = "import boostzoo, numpy; X = numpy.eye(9); boostzoo.{}(5).fit(X, X[0] + X[1]).predict(X)"
+_FIT = (
+    "import boostzoo, numpy; X = numpy.random.default_rng(0).random(({rows}, 8));"
+    "boostzoo.{booster}(5, max_depth=4).fit(X, X[:, 0] > X[:, 1]).predict(X)"
+)
 
 
-def benchmark() -> None:
+def benchmark() -> list[Sheet]:
+    sheet = Sheet("startup", "Seconds in a new process. Each fit reuses what those above compiled")
     with tempfile.TemporaryDirectory() as cache:
 
         def seconds(*arguments: str) -> float:
@@ -21,9 +25,11 @@ def benchmark() -> None:
             )
             return time.perf_counter() - started
 
-        rows = [["boostbench --help", "", f"{seconds('-m', 'boostbench', '--help'):.2f}"]]
-        for name in "SAMME", "NoiseAwareBoost":
-            first, *later = (seconds("-c", _FIT.format(name)) for _ in range(4))
-            rows.append([f"a small fit of {name}", f"{first:.1f}", f"{sorted(later)[1]:.2f}"])
-    title = "Seconds in a new process. The second booster reuses what the first compiled"
-    print_table(title, ["", "compiling", "compiled"], rows, left=1)
+        for booster, rows in ("SAMME", 100), ("SAMME", 50_000), ("NoiseAwareBoost", 100):
+            code = _FIT.format(booster=booster, rows=rows)
+            first, *later = (seconds("-c", code) for _ in range(3))
+            task = f"{booster} on {rows:,} rows"
+            sheet.rows.append({"Task": task, "The first time": first, "Later": min(later)})
+        help_seconds = seconds("-m", "boostbench", "--help")
+        sheet.rows.append({"Task": "boostbench --help", "Later": help_seconds})
+    return [sheet]

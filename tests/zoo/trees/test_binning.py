@@ -75,10 +75,17 @@ def test_categories_are_numbered_from_the_commonest_and_the_unseen_are_gaps():
 
 def test_among_many_categories_the_rarest_are_gaps(monkeypatch):
     X = np.r_[np.arange(400), np.arange(300), np.arange(100)].astype(float)[:, None]
-    assert fit(X, n_categories=[400]).n_categories.tolist() == [300]
+    assert fit(X, n_categories=[400]).n_categories.tolist() == [300, 0]
     monkeypatch.setattr(binning, "MAX_CATEGORIES", 100)
     codes = fit(X, n_categories=[400]).transform(X[:400], 1)[:, 0]
     assert codes.tolist() == [*range(1, 101), *300 * [MISSING]]
+
+
+def test_many_categories_get_a_second_column_that_orders_them_by_count():
+    X = np.arange(100.0).repeat(np.arange(100) + 1)[:, None]
+    codes = fit(X, max_bins=8, n_categories=[100]).transform(X, 1)[:, 1].astype(int)
+    assert (np.diff(codes) <= 0).all()
+    assert np.bincount(codes)[1:] == pytest.approx(8 * [len(X) / 8], abs=100)
 
 
 def test_a_sparse_matrix_with_repeated_entries_is_read_as_their_sums_and_left_alone():

@@ -126,10 +126,10 @@ def walk(tree, row):
 
 
 @pytest.mark.parametrize("n_rows", [1, 5, 1100])
-@pytest.mark.parametrize("categories", [0, 70])
+@pytest.mark.parametrize("categories", [0, 40, 70])
 def test_a_forest_adds_up_a_plain_walk_of_each_tree(n_rows, categories):
     random = np.random.default_rng(0)
-    codes = np.asfortranarray(random.integers(0, 71, (1100, 4)), CODE)
+    codes = np.asfortranarray(random.integers(0, (categories or 70) + 1, (1100, 4)), CODE)
     n_categories, trees = np.array([categories, 0, 0, 0]), []
     for depth in [1, 9, 3] * 6:
         learner = TreeLearner(CPU, codes, n_categories, depth, category_smoothing=0)

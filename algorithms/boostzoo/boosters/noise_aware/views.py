@@ -14,7 +14,7 @@ import numpy as np
 
 from boostzoo.boosters.noise_aware.view import REACH, View
 from boostzoo.runtime.compiled import inlined, kernel
-from boostzoo.trees.binning import category_codes, find_edges, splits_by_set
+from boostzoo.trees.binning import category_codes, count_categories, find_edges, splits_by_set
 from boostzoo.trees.codes import CODE, MISSING
 
 _SAMPLE = 5000  # rows that set the scales and supply the directions
@@ -40,7 +40,9 @@ class Scaler:
     @classmethod
     def fit(cls, X: np.ndarray, n_categories: np.ndarray) -> "Scaler":
         categorical = np.flatnonzero(splits_by_set(n_categories)).tolist()
-        categories = {j: category_codes(X[:, j], n_categories[j]) for j in categorical}
+        categories = {
+            j: category_codes(count_categories(X[:, j], n_categories[j])) for j in categorical
+        }
         X = X[_sample(len(X))].astype(float)
         with warnings.catch_warnings(action="ignore"):  # an empty column has no median
             low, centre, high = np.nanquantile(X, [0.01, 0.5, 0.99], axis=0)

@@ -3,19 +3,15 @@
 import numpy as np
 
 from boostzoo.runtime.compiled import inlined, inner
-from boostzoo.trees.cpu.gains import (
-    GAIN,
-    SLOT,
-    TAKES_GAPS,
-    offer,
-    two_sum_gain,
-    vector_gain,
-    weight_of,
-)
+from boostzoo.trees.cpu.gains import GAIN, SLOT, TAKES_GAPS, offer, score
+from boostzoo.trees.cpu.histogram import add_slot
 from boostzoo.trees.cpu.lanes import LANES, load, load_pair, spread, store, store_pair
 from boostzoo.trees.cpu.layout import FALLING, GAP_SLOT, GAPS, RUN, SLOT_CODE
 
-AT_ONCE = 256  # cuts whose gains are worked out together, with two sums
+
+def scratch_rows(width: int) -> int:
+    """Room for the sides that are scored at once, a running sum, and `score`'s own use."""
+    return (256 if width == 2 else 2 * LANES) + 2 * LANES
 
 
 @inlined
@@ -24,53 +20,10 @@ def cut_at(about: np.ndarray, slot: int) -> int:
     return about[SLOT_CODE, slot] - (about[RUN, slot] & 3 == FALLING)
 
 
-@inner
-def _offer_cut(
-    best: np.ndarray, gain: float, salt: int, about: np.ndarray, slot: int, takes_gaps: bool
-) -> None:
-    if offer(best, gain, salt, np.int64(about[RUN, slot] >> 2), cut_at(about, slot)):
-        best[SLOT], best[TAKES_GAPS] = slot, takes_gaps
-
-
-@inner
-def find_narrow_cut(
-    about: np.ndarray,
-    slots: np.ndarray,
-    sums: np.ndarray,
-    total: np.ndarray,
-    salt: int,
-    sides: np.ndarray,
-    gains: np.ndarray,
-    best: np.ndarray,
-) -> None:
-    """As `find_cut`, for two sums. `sides` and `gains` are room for AT_ONCE pairs and floats."""
-    runs, gap_slots, all_first, all_second = about[RUN], about[GAP_SLOT], total[0], total[1]
-    side, run, had_gaps = 0, -1, False
-    for start in range(0, len(slots), AT_ONCE):
-        some, has_gaps = slots[start : start + AT_ONCE], had_gaps
-        kinds = 0
-        for i in range(len(some)):
-            side = (side & -np.int64(runs[some[i]] == run)) + load_pair(sums, some[i])
-            run = runs[some[i]]
-            kinds |= run
-            store_pair(sides, i, side)
-        has_gaps |= kinds & GAPS != 0
-        had_gaps = has_gaps and (run & GAPS != 0 or gap_slots[some[-1]] >= 0)
-
-        for takes_gaps in range(1 + has_gaps):
-            for i in range(len(some) if takes_gaps else 0):
-                gap_slot = gap_slots[some[i]]
-                gaps = load_pair(sums, max(gap_slot, 0)) & -np.int64(gap_slot >= 0)
-                store_pair(sides, i, load_pair(sides, i) + gaps)
-            least, contenders = np.float32(max(best[GAIN], 0.0)), 0
-            for i in range(len(some)):
-                both = load_pair(sides, i)
-                gains[i] = two_sum_gain(both, both >> 32, all_first, all_second)
-                contenders += gains[i] >= least
-            for i in range(len(some) if contenders else 0):
-                if gains[i] >= least:
-                    least = gains[i]
-                    _offer_cut(best, least, salt, about, some[i], takes_gaps != 0)
+@inlined
+def sends_gaps_right(about: np.ndarray, slot: int, takes_gaps: bool) -> bool:
+    kind = about[RUN, slot] & 3
+    return kind != GAPS and (kind == FALLING) == takes_gaps
 
 
 @inner
@@ -79,48 +32,73 @@ def find_cut(
     slots: np.ndarray,
     sums: np.ndarray,
     total: np.ndarray,
+    labels: np.ndarray,
     paired: bool,
     salt: int,
     scratch: np.ndarray,
+    gains: np.ndarray,
     best: np.ndarray,
 ) -> None:
     """Try a cut after each of `slots`, with gaps on either side, and offer them to `best`."""
-    # As constants, the usual widths rid the loop of inner loops.
-    if len(total) == LANES:
-        _scan(np.int64(LANES), about, slots, sums, total, paired, salt, scratch, best)
-    elif len(total) == 2 * LANES:
-        _scan(np.int64(2 * LANES), about, slots, sums, total, paired, salt, scratch, best)
-    else:
-        _scan(len(total), about, slots, sums, total, paired, salt, scratch, best)
+    at_once, run = len(scratch) - 2 * LANES, -1
+    for start in range(0, len(slots), at_once):
+        some = slots[start : start + at_once]
+        has_gaps = _run_along(about[RUN], some, sums, run, scratch, at_once)
+        run, has_gaps = about[RUN, some[-1]], has_gaps or about[GAP_SLOT, some[0]] >= 0
+        for takes_gaps in range(1 + has_gaps):
+            for i in range(len(some) if takes_gaps else 0):
+                if about[GAP_SLOT, some[i]] >= 0:
+                    add_slot(sums, about[GAP_SLOT, some[i]], scratch[i])
+            score(scratch, len(some), total, labels, paired, gains)
+            # Gains are never negative, so they rank as their bits do, and that takes vectors.
+            bits, most = gains.view(np.int32), np.int32(0)
+            for i in range(len(some)):
+                most = max(most, bits[i])
+            if np.int32(most).view(np.float32) < best[GAIN]:
+                continue
+            for i in range(len(some)):
+                if bits[i] == most and (most or _leaves_some(scratch[i], total)):
+                    _offer_cut(best, gains[i], salt, about, some[i], takes_gaps != 0)
 
 
 @inlined
-def _scan(
-    width: int,
-    about: np.ndarray,
-    slots: np.ndarray,
-    sums: np.ndarray,
-    total: np.ndarray,
-    paired: bool,
-    salt: int,
-    scratch: np.ndarray,
-    best: np.ndarray,
+def _run_along(
+    runs: np.ndarray, slots: np.ndarray, sums: np.ndarray, run: int, sides: np.ndarray, carry: int
+) -> bool:
+    """Running sums, which go on from row `carry` if `run` does. Gives whether a slot is of gaps."""
+    width, kinds = sums.shape[1], 0
+    if width == 2:
+        pair, last = load_pair(sides, carry), run
+        for i in range(len(slots)):
+            pair = (pair & -np.int64(runs[slots[i]] == last)) + load_pair(sums, slots[i])
+            last = runs[slots[i]]
+            kinds |= last
+            store_pair(sides, i, pair)
+        store_pair(sides, carry, pair)
+        return kinds & GAPS != 0
+    for lane in range(0, width, LANES):
+        side, last = load(sides, carry * width + lane), run
+        for i in range(len(slots)):
+            same_run = spread(-np.int32(runs[slots[i]] == last))
+            side, last = (side & same_run) + load(sums, slots[i] * width + lane), runs[slots[i]]
+            kinds |= last
+            store(sides, i * width + lane, side)
+        store(sides, carry * width + lane, side)
+    return kinds & GAPS != 0
+
+
+@inlined
+def _leaves_some(side: np.ndarray, total: np.ndarray) -> bool:
+    column = 0
+    while column < len(total) and side[column] == total[column]:
+        column += 1
+    return column < len(total)
+
+
+@inlined
+def _offer_cut(
+    best: np.ndarray, gain: float, salt: int, about: np.ndarray, slot: int, takes_gaps: bool
 ) -> None:
-    side, with_gaps, weight = scratch[0], scratch[1], weight_of(total, 0, width)
-    runs, gap_slots = about[RUN], about[GAP_SLOT]
-    run, least = -1, np.float32(max(best[GAIN], 0.0))
-    for i in range(len(slots)):
-        slot = slots[i]
-        same_run = spread(-np.int32(runs[slot] == run))
-        run, gap_slot = runs[slot], gap_slots[slot]
-        for lane in range(0, width, LANES):
-            store(side, lane, (load(side, lane) & same_run) + load(sums, slot * width + lane))
-        gain, takes_gaps = vector_gain(side, total, width, paired, weight), False
-        if gap_slot >= 0:
-            for lane in range(0, width, LANES):
-                store(with_gaps, lane, load(side, lane) + load(sums, gap_slot * width + lane))
-            other = vector_gain(with_gaps, total, width, paired, weight)
-            gain, takes_gaps = max(gain, other), other > gain
-        if gain >= least:
-            least = gain
-            _offer_cut(best, gain, salt, about, slot, takes_gaps)
+    rank = 2 * cut_at(about, slot) + sends_gaps_right(about, slot, takes_gaps)
+    if offer(best, np.float64(gain), salt, np.int64(about[RUN, slot] >> 2), rank):
+        best[SLOT], best[TAKES_GAPS] = slot, takes_gaps

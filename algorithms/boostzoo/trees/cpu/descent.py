@@ -12,7 +12,8 @@ from boostzoo.trees.nodes import BY_SET, CUT, FEATURE, KIND, LEFT, Splits
 FIRST_NODE, FIRST_SET, DEPTH = range(3)
 _ROWS_AT_ONCE = 1024
 _FEW_ROWS = 16
-_MOST_SWEPT = 32  # nodes in a level
+_MOST_SWEPT = 48  # nodes in a level
+_SWEPT_CODES = 64  # of a feature that is split by set
 _EVERY_ROW = np.zeros(0, np.uint32)
 
 
@@ -38,14 +39,14 @@ def _descend(
     reached: np.ndarray,
 ) -> None:
     for part in prange(n_parts):
-        span = part_of(len(reached), part, n_parts)
+        span, room = part_of(len(reached), part, n_parts), np.empty(_ROWS_AT_ONCE, np.uint16)
         for start in range(span.start, span.stop, _ROWS_AT_ONCE):
             stop = min(start + _ROWS_AT_ONCE, span.stop)
             if len(rows):
                 for i in range(start, stop):
                     reached[i] = _walk_one(nodes, sets, depth, table, np.int64(rows[i]))
             else:
-                _walk(nodes, sets, depth, table, np.int64(start), reached[start:stop])
+                _walk(nodes, sets, depth, table, np.int64(start), reached[start:stop], room)
 
 
 @RowPass
@@ -62,7 +63,7 @@ def add_trees(
 ) -> None:
     """Add each tree's output times its vote. `index` has a row past the last tree's."""
     for part in prange(n_parts):
-        span, room = part_of(len(scores), part, n_parts), np.empty(_ROWS_AT_ONCE, np.uint32)
+        span, room = part_of(len(scores), part, n_parts), np.empty(2 * _ROWS_AT_ONCE, np.uint32)
         for start in range(span.start, span.stop, _ROWS_AT_ONCE):
             some = scores[start : min(start + _ROWS_AT_ONCE, span.stop)]
             _add_to_some(nodes, sets, values, index, votes, gives_classes, table, start, some, room)
@@ -82,12 +83,13 @@ def _add_to_some(
     room: np.ndarray,
 ) -> None:
     if len(scores) >= _FEW_ROWS or is_sparse(table):
-        at = room[: len(scores)]
+        at, more_room = room[: len(scores)], room[_ROWS_AT_ONCE:].view(np.uint16)
         for tree in range(len(votes)):
-            first, own_sets = index[tree, FIRST_NODE], sets[index[tree, FIRST_SET] :]
-            has_sets = index[tree + 1, FIRST_SET] > index[tree, FIRST_SET]
-            own_sets = own_sets if has_sets else sets[:0]
-            _walk(nodes[first:], own_sets, index[tree, DEPTH], table, np.int64(start), at)
+            first = index[tree, FIRST_NODE]
+            own_sets = sets[index[tree, FIRST_SET] : index[tree + 1, FIRST_SET]]
+            _walk(
+                nodes[first:], own_sets, index[tree, DEPTH], table, np.int64(start), at, more_room
+            )
             leaves, vote = values[first:], votes[tree]
             for i in range(len(at)):
                 _add_leaf(scores, i, leaves, at[i], vote, gives_classes)
@@ -155,42 +157,78 @@ def _walk_one(nodes: np.ndarray, sets: np.ndarray, depth: int, table: Table, row
 
 @inner
 def _walk(
-    nodes: np.ndarray, sets: np.ndarray, depth: int, table: Table, start: int, at: np.ndarray
+    nodes: np.ndarray,
+    sets: np.ndarray,
+    depth: int,
+    table: Table,
+    start: int,
+    at: np.ndarray,
+    room: np.ndarray,
 ) -> None:
     """Take the rows from `start` down a tree, a level at a time."""
     if is_sparse(table):
         for i in range(len(at)):
             at[i] = _walk_one(nodes, sets, depth, table, start + i)
         return
+    columns = table.columns
+    swept = _sweep(nodes, sets, depth, columns, start, room[: len(at)])
     for i in range(len(at)):
-        at[i] = 0
-    columns, first, stop = table.columns, 0, 1
-    for _ in range(depth):
-        level, has_sets, n_split = nodes[first:stop], False, 0
-        for i in range(len(level)):
-            has_sets |= level[i, KIND] == BY_SET
-            n_split += level[i, LEFT] != first + i
-        if has_sets:
+        at[i] = room[i]
+    for _ in range(swept, depth):
+        if len(sets):
             for i in range(len(at)):
                 node = nodes[at[i]]
                 code = columns[node[FEATURE], np.uint64(start + i)]
                 at[i] = node[LEFT] + _goes_right(node, sets, np.int64(0), code)
-        elif n_split > _MOST_SWEPT:
+        else:
             for i in range(len(at)):
                 node = nodes[at[i]]
                 at[i] = node[LEFT] + _passes_cut(node, columns[node[FEATURE], np.uint64(start + i)])
-        else:
-            for i in range(len(level)):
-                if level[i, LEFT] != first + i:
-                    _sweep(level[i], np.uint32(first + i), columns[level[i, FEATURE], start:], at)
-        first, stop = stop, stop + 2 * n_split
 
 
 @inlined
-def _sweep(node: np.ndarray, number: int, column: np.ndarray, at: np.ndarray) -> None:
-    """Try one node on every row. That takes no lookups, and so a vector of rows at a time."""
-    kind, cut = np.uint16(node[KIND]), np.uint16(node[CUT] - node[KIND])
-    left, right = np.uint32(node[LEFT]), np.uint32(node[LEFT] + 1)
+def _sweep(
+    nodes: np.ndarray, sets: np.ndarray, depth: int, columns: np.ndarray, start: int, at: np.ndarray
+) -> int:
+    """Try every node of the top levels on every row, and say how many levels that was.
+
+    That takes no lookups, and so a vector of rows at a time.
+    """
     for i in range(len(at)):
-        child = right if np.uint16(column[i] - kind) > cut else left
-        at[i] = child if at[i] == number else at[i]
+        at[i] = 0
+    first, stop = 0, 1
+    for level in range(depth):
+        n_split, highest = 0, np.uint16(0)
+        for number in range(first, stop):
+            n_split += nodes[number, LEFT] != number
+            if nodes[number, KIND] == BY_SET:
+                column = columns[nodes[number, FEATURE]][start:]
+                for i in range(len(at)):
+                    highest = max(highest, column[i])
+        if n_split > _MOST_SWEPT or highest >= _SWEPT_CODES:
+            return level
+        for number in range(first, stop):
+            if nodes[number, LEFT] != number:
+                column = columns[nodes[number, FEATURE]][start:]
+                _sweep_node(nodes[number], np.uint16(number), sets, column, at)
+        first, stop = stop, stop + 2 * n_split
+    return depth
+
+
+@inlined
+def _sweep_node(
+    node: np.ndarray, number: int, sets: np.ndarray, column: np.ndarray, at: np.ndarray
+) -> None:
+    to_left = np.uint16(node[LEFT] - number)
+    if node[KIND] == BY_SET:
+        low, high = sets[node[CUT]], sets[min(node[CUT] + 1, len(sets) - 1)]
+        for i in range(len(at)):
+            right = (
+                np.uint32(low if column[i] < 32 else high) & np.uint32(1 << (column[i] & 31)) != 0
+            )
+            at[i] += (to_left + right) & -np.int64(at[i] == number)
+    else:
+        kind, cut = np.uint16(node[KIND]), np.uint16(node[CUT] - node[KIND])
+        for i in range(len(at)):
+            right = np.uint16(column[i] - kind) > cut
+            at[i] += (to_left + right) & -np.int64(at[i] == number)

@@ -9,12 +9,12 @@ from boostzoo.runtime.compiled import thread_pool
 from boostzoo.trees import criteria
 from boostzoo.trees.backend import Entries, Growth
 from boostzoo.trees.codes import SparseCodes
-from boostzoo.trees.cpu.cuts import AT_ONCE
+from boostzoo.trees.cpu.cuts import scratch_rows
 from boostzoo.trees.cpu.entries import amounts_shape, round_entries
 from boostzoo.trees.cpu.growing import SUBTREES_A_THREAD, Workspace, grow_alone, grow_together
 from boostzoo.trees.cpu.histogram import padded
 from boostzoo.trees.cpu.lanes import LANES
-from boostzoo.trees.cpu.layout import BLOCK_SLOT, lay_out
+from boostzoo.trees.cpu.layout import BLOCK_SLOT, FIRST_SLOT, lay_out
 from boostzoo.trees.cpu.subsets import Rules
 from boostzoo.trees.cpu.table import as_table
 from boostzoo.trees.nodes import Splits
@@ -46,6 +46,8 @@ class CpuGrower:
                 "histogram, which is the limit. Lower max_bins or drop features."
             )
         self.threads = max(1, min(threads, _TEAM_BYTES // size))
+        firsts = self.layout.features[n_categories > 0, FIRST_SLOT]
+        self.first_category = int(firsts.min(initial=self.layout.slots.shape[1]))
         self._memory = _Memory()
 
     def grow(self, entries: Entries, max_depth: int, smoothing: float, seed: int) -> Growth:
@@ -54,7 +56,16 @@ class CpuGrower:
         rounded = round_entries(entries, paired, self.width, packed[:n], amounts, self.threads)
         row = smoothing * rounded.typical
         prior = criteria.PRIOR_ROWS * row
-        rules = Rules(max_depth, paired, row, prior, criteria.CHANCE, criteria.LEAST_SHARE)
+        rules = Rules(
+            max_depth,
+            paired,
+            self.first_category,
+            row,
+            prior,
+            criteria.CHANCE,
+            criteria.FREE,
+            criteria.LEAST_SHARE,
+        )
         given = (
             *(self.table, self.layout, space, rules),
             *(packed[: 2 * rounded.count], amounts, rounded.total, seed),
@@ -85,17 +96,18 @@ class CpuGrower:
         count = shared + threads * (height - 1)
         stacks = np.zeros((threads, 2, height), np.int64)
         stacks[:, 1, 1:] = np.arange(shared, count).reshape(threads, -1)
-        widest = max(AT_ONCE, np.diff(self.layout.blocks[:, BLOCK_SLOT]).max())
-        scratch_rows = AT_ONCE if self.width == 2 else criteria.RANKED + LANES
+        widest = max(scratch_rows(self.width), np.diff(self.layout.blocks[:, BLOCK_SLOT]).max())
         return Workspace(
             sums=_aligned((count, n_slots, self.width), np.int32),
             seen=_aligned((count, n_slots), np.uint8),
             in_set=np.zeros((count, n_slots), np.uint8),
             splits=_aligned((count, len(self.layout.starts), 8), np.float64),
             stacks=stacks,
-            slots=np.empty((threads, 2, widest), np.uint32),
+            slots=np.empty((threads, widest), np.uint32),
+            steps=np.empty((threads, widest), np.int32),
+            labels=np.empty((threads, self.width + LANES), np.uint32),
             floats=np.empty((threads, 2, widest), np.float32),
-            scratch=_aligned((threads, scratch_rows, self.width), np.int32),
+            scratch=_aligned((threads, scratch_rows(self.width), self.width), np.int32),
             marks=np.zeros((threads, self.most_codes), np.uint8),
         )
 

@@ -12,11 +12,11 @@ import numpy as np
 from numba import prange
 
 from boostzoo.runtime.compiled import inlined, inner, inner_parallel, kernel, part_of
-from boostzoo.trees.cpu.cuts import find_cut, find_narrow_cut
-from boostzoo.trees.cpu.gains import GAIN, LUCK, NO_SPLIT, SLOT, is_mixed, offer
+from boostzoo.trees.cpu.cuts import find_cut
+from boostzoo.trees.cpu.gains import GAIN, LUCK, NO_SPLIT, SLOT, is_mixed, list_labels, offer
 from boostzoo.trees.cpu.histogram import fill, list_filled, merge, subtract
 from boostzoo.trees.cpu.lanes import take_next
-from boostzoo.trees.cpu.layout import BLOCK_SLOT, CATEGORIES, FIRST_SLOT, RUN, Layout
+from boostzoo.trees.cpu.layout import BLOCK_SLOT, FIRST_SLOT, N_SLOTS, RUN, Layout
 from boostzoo.trees.cpu.sapling import (
     DEPTH,
     NEXT_SUBTREE,
@@ -50,7 +50,9 @@ class Workspace(NamedTuple):
     in_set: np.ndarray  # (histograms, slots) the side of each category in a block's best split
     splits: np.ndarray  # (histograms, blocks, 8): each block's best, on a cache line of its own
     stacks: np.ndarray  # (threads, 2, height) a node, and the histogram that it is given
-    slots: np.ndarray  # (threads, 2, a block's slots) room for lists
+    slots: np.ndarray  # (threads, a block's slots) room for lists
+    steps: np.ndarray  # likewise
+    labels: np.ndarray  # (threads, width)
     floats: np.ndarray  # (threads, 2, a block's slots)
     scratch: np.ndarray  # (threads, rows, width)
     marks: np.ndarray  # (threads, codes) all 0 between uses
@@ -121,7 +123,7 @@ def grow_together(
             break
 
         waiting[largest] = _NONE
-        left = _split(layout, space, tree, node, largest)
+        left = _split(layout, space, tree, np.int64(0), node, largest)
         is_pending = _is_open(tree, left, rules) or _is_open(tree, left + 1, rules)
         if not is_pending:
             continue
@@ -199,7 +201,7 @@ def _take_part(
             rights[i] = spare[np.uint64(n_left + i)]
     elif step == _FILL:
         own = space.stacks[thread, 1, 1] if thread else pair.small_histogram
-        sums, seen, room = space.sums[own], space.seen[own], space.slots[thread, 0]
+        sums, seen, room = space.sums[own], space.seen[own], space.slots[thread]
         for block in range(n_blocks):
             fill(layout, block, entries[span], tree.amounts, sums, seen, room)
     else:
@@ -227,7 +229,7 @@ def _grow_below(
             _search(layout, space, rules, tree, thread, block, pair, np.bool_(False))
         node, histogram, is_pending = stack[top], histograms[top], False
         if _has_split(space, histogram):
-            left = _split(layout, space, tree, node, histogram)
+            left = _split(layout, space, tree, thread, node, histogram)
             is_pending = _is_open(tree, left, rules) or _is_open(tree, left + 1, rules)
             if is_pending:
                 small, large = _send_entries(table, tree, node, left, space.marks[thread])
@@ -253,7 +255,7 @@ def _search(
     """
     first, stop = layout.blocks[block, BLOCK_SLOT], layout.blocks[block + 1, BLOCK_SLOT]
     sums, seen = space.sums[pair.small_histogram], space.seen[pair.small_histogram]
-    room, steps = space.slots[thread, 0], space.slots[thread, 1]
+    room, steps = space.slots[thread], space.steps[thread]
     scratch, floats = space.scratch[thread], space.floats[thread]
     if is_in_parts:
         for other in range(1, len(space.stacks)):
@@ -282,22 +284,33 @@ def _search(
             sums, seen = space.sums[histogram], space.seen[histogram]
             count = list_filled(sums, seen, first, stop, room)
 
-        end = count
-        while end and layout.slots[RUN, room[end - 1]] & 3 == CATEGORIES:
-            feature, start = layout.slots[RUN, room[end - 1]] >> 2, end - 1
-            while start and room[np.uint64(start - 1)] >= layout.features[feature, FIRST_SLOT]:
-                start -= 1
-            slots, end = room[start:end], start
+        labels = space.labels[thread][: list_labels(total, rules.paired, space.labels[thread])]
+        at = _first_from(room[:count], rules.first_category)
+        given = sums, total, labels
+        find_cut(layout.slots, room[:at], *given, rules.paired, salt, scratch, floats[0], best)
+        while at < count:
+            feature = np.int64(layout.slots[RUN, room[at]] >> 2)
+            end = layout.features[feature, FIRST_SLOT] + layout.features[feature, N_SLOTS]
+            slots = room[at : at + _first_from(room[at:count], end)]
+            at += len(slots)
             if len(slots) > 1:
-                gain, chosen = find_subset(slots, sums, total, rules, scratch, floats, steps)
+                gain, chosen = find_subset(slots, *given, rules, best[GAIN], scratch, floats, steps)
                 if chosen and offer(best, gain, salt, feature, np.int64(0)):
-                    best[SLOT] = slots[0]
+                    best[SLOT], in_set = slots[0], space.in_set[histogram]
                     for i in range(len(slots)):
-                        space.in_set[histogram, slots[i]] = chosen >> steps[i] & 1
-        if len(total) == 2:
-            find_narrow_cut(layout.slots, room[:end], sums, total, salt, scratch, floats[0], best)
-        else:
-            find_cut(layout.slots, room[:end], sums, total, rules.paired, salt, scratch, best)
+                        in_set[slots[i]] = chosen >> steps[i] & 1
+
+
+@inlined
+def _first_from(slots: np.ndarray, least: int) -> int:
+    """The place of the first of these rising slots that is `least` or more."""
+    if len(slots) == 0 or slots[-1] < least:
+        return len(slots)
+    low, high = 0, len(slots)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if slots[middle] < least else (low, middle)
+    return low
 
 
 @inlined
@@ -320,10 +333,12 @@ def _has_split(space: Workspace, histogram: int) -> bool:
 
 
 @inlined
-def _split(layout: Layout, space: Workspace, tree: Sapling, node: int, histogram: int) -> int:
+def _split(
+    layout: Layout, space: Workspace, tree: Sapling, thread: int, node: int, histogram: int
+) -> int:
     split = space.splits[histogram, _best(space.splits[histogram])]
     sums, seen, in_set = space.sums[histogram], space.seen[histogram], space.in_set[histogram]
-    return branch(tree, node, split, layout, sums, seen, in_set)
+    return branch(tree, node, split, layout, sums, seen, in_set, space.slots[thread])
 
 
 @inlined

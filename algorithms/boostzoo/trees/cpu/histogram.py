@@ -54,11 +54,6 @@ def clear_slot(sums: np.ndarray, slot: int, width: int) -> None:
             store(sums, slot * width + lane, spread(0))
 
 
-@inlined
-def is_filled(sums: np.ndarray, seen: np.ndarray, slot: int) -> bool:
-    return load_pair(sums, slot) != 0 if sums.shape[1] == 2 else seen[slot] != 0
-
-
 @inner
 def list_filled(sums: np.ndarray, seen: np.ndarray, first: int, stop: int, room: np.ndarray) -> int:
     """Write the slots in use from `first` to `stop`, in order, to `room`, and count them."""

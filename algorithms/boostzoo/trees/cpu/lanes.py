@@ -92,9 +92,9 @@ def load(_: Any, array: Any, at: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, signature, args, _INTS), align=4)
+        builder.store(args[2], _pointer(context, builder, signature, args, vector.layout), align=4)
 
-    return types.void(array, types.intp, ints), emit
+    return types.void(array, types.intp, vector), emit
 
 
 @intrinsic
@@ -183,10 +183,26 @@ def to_float(_: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def swap_pairs(_: Any, vector: Any) -> Any:
-    """Exchange lanes 0 and 1, 2 and 3, and so on."""
-    order = [lane ^ 1 for lane in range(LANES)]
-    return vector(vector), lambda _, builder, __, args: _shuffle(builder, args[0], order)
+def transpose(_: Any, array: Any, at: Any, stride: Any, out: Any, out_at: Any) -> Any:
+    """Take sixteen vectors that lie `stride` apart, and store their lanes as sixteen vectors."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        def address(which: int, start: Any, step: Any, count: int) -> Any:
+            data = context.make_array(signature.args[which])(context, builder, args[which]).data
+            place = builder.add(start, builder.mul(step, step.type(count)))
+            return builder.bitcast(builder.gep(data, [place]), _INTS.as_pointer())
+
+        half = LANES // 2
+        zipped = [lane // 2 + lane % 2 * LANES for lane in range(LANES)]
+        orders = [ir.Constant(_INTS, [first + lane for lane in zipped]) for first in (0, half)]
+        rows = [builder.load(address(0, args[1], args[2], i), align=4) for i in range(LANES)]
+        for _ in range(half.bit_length()):
+            pairs = zip(rows[:half], rows[half:], strict=True)
+            rows = [builder.shuffle_vector(a, b, order) for a, b in pairs for order in orders]
+        for i, row in enumerate(rows):
+            builder.store(row, address(3, args[4], args[4].type(LANES), i), align=4)
+
+    return types.void(array, types.intp, types.intp, out, types.intp), emit
 
 
 @intrinsic

@@ -6,13 +6,12 @@ import numpy as np
 
 from boostzoo.runtime.compiled import allocating, inlined, inner
 from boostzoo.trees.codes import MAX_BINS, MISSING
-from boostzoo.trees.cpu.cuts import cut_at
+from boostzoo.trees.cpu.cuts import cut_at, sends_gaps_right
 from boostzoo.trees.cpu.gains import SLOT, TAKES_GAPS, scramble
-from boostzoo.trees.cpu.histogram import LOW_HALF, add_slot, clear_slot, is_filled
-from boostzoo.trees.cpu.lanes import prefetch, take_next
+from boostzoo.trees.cpu.histogram import LOW_HALF, add_slot, clear_slot, list_filled
+from boostzoo.trees.cpu.lanes import WORD, prefetch, take_next
 from boostzoo.trees.cpu.layout import (
     CATEGORIES,
-    FALLING,
     FIRST_SLOT,
     MEDIAN,
     N_CODES,
@@ -82,6 +81,7 @@ def branch(
     sums: np.ndarray,
     seen: np.ndarray,
     in_set: np.ndarray,
+    room: np.ndarray,
 ) -> int:
     """Give a node its split and two children, with their totals from its histogram."""
     node, left = tree.nodes[number], take_next(tree.counters, NEXT_NODE, 2)
@@ -91,36 +91,41 @@ def branch(
     node[FEATURE], node[LEFT] = run >> 2, left
     about, whole, children = layout.features[run >> 2], tree.totals[number], tree.totals[left:]
     first, stop = about[FIRST_SLOT], about[FIRST_SLOT] + about[N_SLOTS]
-    codes = layout.slots[SLOT_CODE]
+    codes, slots = (
+        layout.slots[SLOT_CODE],
+        room[: list_filled(sums, seen, first & -WORD, stop, room)],
+    )
+    while slots[0] < first:  # whole words were listed
+        slots = slots[1:]
+    while slots[-1] >= stop:
+        slots = slots[:-1]
 
     if run & 3 == CATEGORIES:
-        n_inside = n_filled = lead = 0
-        for slot in range(first, stop):
-            if is_filled(sums, seen, slot):
-                add_slot(sums, slot, children[in_set[slot]])
-                n_inside, n_filled = n_inside + in_set[slot], n_filled + 1
+        n_inside = lead = 0
+        for slot in slots:
+            add_slot(sums, slot, children[in_set[slot]])
+            n_inside += in_set[slot]
         for column in range(len(whole)):
             lead += children[1, column] - children[0, column]
         lighter = lead <= 0  # it goes right, so that categories with no rows go with the heavier
         for column in range(0 if lighter else len(whole)):
             children[0, column], children[1, column] = children[1, column], children[0, column]
-        node[KIND], node[N_MEMBERS] = BY_SET, n_inside if lighter else n_filled - n_inside
-        at = node[CUT] = take_next(tree.counters, NEXT_MEMBER, node[N_MEMBERS])
-        for slot in range(first, stop):
-            if is_filled(sums, seen, slot) and in_set[slot] == lighter:
-                tree.members[at] = codes[slot]
-                at += 1
+        node[KIND], node[N_MEMBERS] = BY_SET, n_inside if lighter else len(slots) - n_inside
+        # One more is taken, for the codes that are written only to be overwritten.
+        at = node[CUT] = take_next(tree.counters, NEXT_MEMBER, node[N_MEMBERS] + 1)
+        for slot in slots:
+            tree.members[np.uint64(at)] = codes[slot]
+            at += in_set[slot] == lighter
         return left
 
-    cut = cut_at(layout.slots, int(split[SLOT]))
-    gaps_right = cut != MISSING and (run & 3 == FALLING) == (split[TAKES_GAPS] != 0)
+    cut = cut_at(layout.slots, np.uint32(split[SLOT]))
+    gaps_right = sends_gaps_right(layout.slots, np.uint32(split[SLOT]), split[TAKES_GAPS] != 0)
     below, above, has_gaps = MISSING, MAX_BINS + 1, False
-    for slot in range(first, stop):
-        if is_filled(sums, seen, slot):
-            code = codes[slot]
-            has_gaps |= code == MISSING
-            add_slot(sums, slot, children[int(gaps_right if code == MISSING else code > cut)])
-            below, above = (below, min(above, code)) if code > cut else (max(below, code), above)
+    for slot in slots:
+        code = codes[slot]
+        has_gaps |= code == MISSING
+        add_slot(sums, slot, children[int(gaps_right if code == MISSING else code > cut)])
+        below, above = (below, min(above, code)) if code > cut else (max(below, code), above)
     code, has_rest = about[UNLISTED], False
     for column in range(len(whole) if code <= MAX_BINS else 0):
         rest = whole[column] - children[0, column] - children[1, column]

@@ -5,19 +5,25 @@ from typing import NamedTuple
 import numpy as np
 
 from boostzoo.runtime.compiled import inlined, inner
-from boostzoo.trees.cpu.gains import NO_SPLIT, two_sum_gain, vector_gain, weight_of
+from boostzoo.trees.cpu.gains import score
 from boostzoo.trees.cpu.histogram import add_slot, clear_slot
+from boostzoo.trees.cpu.lanes import LANES, lane_sum, load, spread
 from boostzoo.trees.criteria import EVERY_SUBSET, RANKED
+
+_ONE, _TINY, _FINE, _LEAN_UNITS = np.float32([1, 1e-9, 2**20, 2**29])
+_SLACK = 1.01  # for rounding
 
 
 class Rules(NamedTuple):
-    """What one tree is grown by. The last four are explained in `criteria`."""
+    """What one tree is grown by. The last five are explained in `criteria`."""
 
     max_depth: int
     paired: bool
+    first_category: int  # the first slot that is a category's
     row: float
     prior: float
     chance: float
+    free: float
     least_share: float
 
 
@@ -26,57 +32,51 @@ def find_subset(
     slots: np.ndarray,
     sums: np.ndarray,
     total: np.ndarray,
+    labels: np.ndarray,
     rules: Rules,
+    to_beat: float,
     scratch: np.ndarray,
     floats: np.ndarray,
     steps: np.ndarray,
 ) -> tuple[float, int]:
     """The best gain from the categories in `slots`, and its set, as a bit for each of `steps`.
 
-    This fills in `steps`, with each category's place in their order.
+    This fills in `steps`, with each category's place in their order. The set is 0 for none.
     """
-    width, n = len(total), len(slots)
-    bases, leans = floats[0, :n], floats[1, :n]
-    weight = 0 if width == 2 else weight_of(total, 0, width)
-    share = _lean(slots, sums, total, weight, rules, bases, leans)
-    side = scratch[RANKED]
-    best_gain, best_set = np.float32(NO_SPLIT), 0
+    width, n, gains = len(total), len(slots), floats[0]
+    share, ceiling = _lean(slots, sums, total, labels, rules, floats, steps)
+    if width == 2 and share * ceiling < to_beat:
+        return 0.0, 0
 
-    if width > 2 and n <= EVERY_SUBSET:
+    tries_all = width > 2 and n <= EVERY_SUBSET
+    n_sides = (1 << (n - 1)) - 1 if tries_all else min(n, RANKED)
+    for side in range(n_sides):
+        clear_slot(scratch, side, width)
+    if tries_all:
         for i in range(n):
             steps[i] = i
-        for subset in range(1, 1 << (n - 1)):
-            clear_slot(side, 0, width)
-            for i in range(n):
-                if subset >> i & 1:
-                    add_slot(sums, slots[i], side)
-            gain = _gain(side, total, rules.paired, weight)
-            if gain > best_gain:
-                best_gain, best_set = gain, subset
-        return best_gain * share, best_set
+            for side in range(n_sides):
+                if (side + 1) >> i & 1:
+                    add_slot(sums, slots[i], scratch[side])
+    else:
+        _rank(steps[:n], floats[0].view(np.int32))
+        last = 0
+        for i in range(n):
+            add_slot(sums, slots[i], scratch[np.uint64(steps[i])])
+            last = max(last, steps[i])
+        n_sides = last
+        for side in range(1, n_sides):
+            add_slot(scratch, side - 1, scratch[side])
+    if n_sides == 0:  # all lean alike, so any set is as good as another
+        for i in range(n):
+            steps[i] = min(i, 1)
+        return 0.0, 1
 
-    _rank(leans, steps)
-    used = 0
-    for step in range(min(n, RANKED)):
-        clear_slot(scratch, step, width)
-    for i in range(n):
-        add_slot(sums, slots[i], scratch[steps[i]])
-        used |= 1 << steps[i]
-    clear_slot(side, 0, width)
-    for step in range(min(n, RANKED)):
-        if used >> step & 1:
-            add_slot(scratch, step, side)
-            gain = _gain(side, total, rules.paired, weight)
-            if gain > best_gain:
-                best_gain, best_set = gain, (2 << step) - 1
-    return best_gain * share, best_set
-
-
-@inner
-def _gain(side: np.ndarray, total: np.ndarray, paired: bool, weight: int) -> np.float32:
-    if len(total) == 2:
-        return two_sum_gain(side[0], side[1], total[0], total[1])
-    return vector_gain(side, total, len(total), paired, weight)
+    score(scratch, n_sides, total, labels, rules.paired, gains)
+    best = 0
+    for side in range(n_sides):
+        best = side if gains[side] > gains[best] else best
+    return gains[best] * share, best + 1 if tries_all else (2 << best) - 1
 
 
 @inlined
@@ -84,52 +84,71 @@ def _lean(
     slots: np.ndarray,
     sums: np.ndarray,
     total: np.ndarray,
-    weight: int,
+    labels: np.ndarray,
     rules: Rules,
-    bases: np.ndarray,
+    floats: np.ndarray,
     leans: np.ndarray,
-) -> float:
-    """Fill in the leans of the label with the most signal. Gives the share of gain that counts."""
-    width, prior, row = len(total), np.float32(rules.prior), np.float32(rules.row)
-    paired = rules.paired or width == 2
-    for i in range(0 if paired else len(slots)):
-        bases[i] = weight_of(sums, slots[i], width)
+) -> tuple[float, float]:
+    """Fill in the leans of the label with the most signal.
 
-    best_column, best_p, best_signal, best_chance = 0, np.float32(0), np.float32(-1), np.float32(0)
-    for column in range(1 if paired else 0, width, 2 if paired else 1):
-        whole = total[column] + total[column - 1] if paired else weight
-        if total[column] == 0 or total[column] == whole:
-            continue
-        p, signal, chance = np.float32(total[column] / whole), np.float32(0), np.float32(0)
+    Gives the share of a gain that counts, and with two sums a gain that no set can pass.
+    Terms are summed as integers, which may be done by vectors and still come out the same.
+    """
+    width, prior, row = len(total), np.float32(rules.prior), np.float32(rules.row)
+    paired, hits, bases, weight = rules.paired or width == 2, floats[0], floats[1], 0
+    if not paired:
+        weight = _weight_of(total, np.uint32(0), width)
         for i in range(len(slots)):
-            hits = np.float32(sums[slots[i], column])
-            base = hits + np.float32(sums[slots[i], np.uint64(column - 1)]) if paired else bases[i]
-            excess, damping = hits - p * base, np.float32(1) / max(base + prior, np.float32(1))
-            leans[i] = excess * damping
-            signal += excess * leans[i]
-            chance += min(base, row) * base * damping
+            bases[i] = _weight_of(sums, slots[i], width)
+
+    best_signal, share, ceiling = -1, 1.0, 0.0
+    for label in range(1 if width == 2 else len(labels)):
+        first = np.uint64(0 if width == 2 else labels[label])
+        column = first + np.uint64(paired)
+        whole = total[first] + total[column] if paired else weight
+        p = np.float32(total[column] / whole)
+        for i in range(len(slots)):
+            hits[i] = sums[slots[i], column]
+            if paired:
+                bases[i] = sums[slots[i], first] + sums[slots[i], column]
+        signal = chance = raw_signal = 0
+        for i in range(len(slots)):
+            excess, damping = hits[i] - p * bases[i], _ONE / (bases[i] + prior + _TINY)
+            hits[i] = excess * damping
+            signal += np.int64(excess * hits[i] * _FINE)
+            raw_signal += np.int64(excess * excess / (bases[i] + _TINY) * _FINE)
+            chance += np.int64((bases[i] if bases[i] < row else row) * bases[i] * damping * _FINE)
         if signal > best_signal:
-            best_column, best_p, best_signal, best_chance = column, p, signal, chance
-    for i in range(len(slots) if width > 2 else 0):
-        hits = np.float32(sums[slots[i], best_column])
-        base = hits + np.float32(sums[slots[i], best_column - 1]) if paired else bases[i]
-        leans[i] = (hits - best_p * base) / max(base + prior, np.float32(1))
-    explained = rules.chance * best_p * (1 - best_p) * best_chance / max(best_signal, 1e-9)
-    return max(1 - explained, rules.least_share)
+            best_signal, ceiling = signal, _SLACK * whole * (raw_signal + len(slots)) / _FINE
+            charged = rules.chance * max(0.0, 1 - rules.free / len(slots))
+            share = max(1 - charged * p * (1 - p) * chance / max(signal, 1), rules.least_share)
+            for i in range(len(slots)):
+                leans[i] = np.int32(hits[i] * _LEAN_UNITS)
+    return share, ceiling
 
 
 @inlined
-def _rank(leans: np.ndarray, steps: np.ndarray) -> None:
+def _weight_of(sums: np.ndarray, slot: int, width: int) -> int:
+    lanes = spread(0)
+    for lane in range(0, width, LANES):
+        lanes = lanes + load(sums, slot * width + lane)
+    return lane_sum(lanes)
+
+
+@inlined
+def _rank(leans: np.ndarray, room: np.ndarray) -> None:
+    """Replace each lean by its step."""
     if len(leans) <= RANKED:
         for i in range(len(leans)):
-            below = 0
-            for other in range(len(leans)):
-                below += leans[other] < leans[i]
-            steps[i] = below
+            room[i], leans[i] = leans[i], 0
+        for other in range(len(leans)):
+            lean = room[other]
+            for i in range(len(leans)):
+                leans[i] += lean < room[i]
         return
     low = high = leans[0]
     for i in range(len(leans)):
         low, high = min(low, leans[i]), max(high, leans[i])
-    per_unit = np.float32(RANKED / max(high - low, 1e-30))
+    per_unit = np.float32(RANKED / max(high - low, 1))
     for i in range(len(leans)):
-        steps[i] = min(np.int32((leans[i] - low) * per_unit), RANKED - 1)
+        leans[i] = min(np.int32(np.float32(np.int32(leans[i] - low)) * per_unit), RANKED - 1)
