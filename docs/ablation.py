@@ -73,7 +73,7 @@ def error(model, name, rate, seed):
     fit, score = np.split(rows, [min(MOST_ROWS, len(rows) // 2)])
     if name == "vowel":  # by speaker, as its test rows are
         fit, score = (rows[(rows // 66 % 2) == side] for side in (0, 1))
-    y, score = Noise(rate=rate).apply(data.y[fit], len(data.classes), seed)[0], score[:4000]
+    y, score = Noise(rate=rate).apply(data, fit, seed)[0], score[:4000]
     model.set_params(n_estimators=200, random_state=seed).fit(data.X[fit], y)
     return 100 * (1 - model.score(data.X[score], data.y[score]))
 

@@ -17,8 +17,6 @@ from boostzoo.rules import Rule, one_of, whole
 from boostzoo.runtime.arrays import Array, on_host
 from boostzoo.tree_booster import TreeBooster, TreeTask
 from boostzoo.trees.backend import Draws, Lookup
-from boostzoo.trees.criteria import Signs
-from boostzoo.trees.tree import by_class
 
 _LONGEST_STEP = 2.0  # of the line search; the risk of a flawless learner falls without end
 _FLOOR = 1e-100  # keeps probabilities clear of zero, and of the slow numbers just above it
@@ -98,7 +96,7 @@ class SoftmaxBoost(TreeBooster):
 
         for tree in self._candidates(task, state, draws, seed):
             votes, at = task.learner.outputs(tree)
-            h = Lookup(xp.astype(by_class(votes), xp.float64), at)
+            h = Lookup(xp.astype(votes, xp.float64), at)
             slope = backend.slope(state.g, state.costs, task.weights, h)
             if abs(slope) > 1e-9 * norm:
                 break
@@ -118,16 +116,13 @@ class SoftmaxBoost(TreeBooster):
     def _candidates(self, task: TreeTask, state: State, draws: Draws, seed: int) -> Iterator[Any]:
         """Learners fitted to -d, so that they point downhill and their votes add."""
         learner, labels, wanted = task.learner, draws.labels, draws.wanted
-        n_labels = Signs.for_classes(task.n_classes).n_labels
-        if n_labels == 1:  # a vote for the first of two classes is one against the second
-            labels, wanted = 0 * labels, wanted * (2 * labels - 1)
-        if wanted.any():
+        if wanted[0] or wanted.any():  # the first nearly always saves a pass
             rows = None
             if self.n_draws > 1:
                 rows = learner.backend.put(np.tile(np.arange(len(task.y)), self.n_draws))
-            yield learner.fit_pairs(rows, labels, wanted, n_labels, seed)
+            yield learner.fit_pairs(rows, labels, wanted, task.n_classes, seed)
         # The draws may have been unlucky. The whole gradient settles whether a learner exists.
-        yield learner.fit_signs(-state.gradient()[:, -n_labels:] * task.weights[:, None], seed)
+        yield learner.fit_signs(-state.gradient() * task.weights[:, None], seed)
 
     def weigh_rows(self, task: TreeTask, state: State) -> Array:
         return abs(state.gradient()).sum(axis=1) * task.weights

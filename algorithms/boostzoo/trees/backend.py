@@ -19,7 +19,8 @@ class Entries(NamedTuple):
     With `labels`, entry i gives `weights[i]` to one class (`Gini`), or its size to the side of one
     label that its sign says (`Signs`). The sizes are scaled to sum to SCALE. Without `labels`,
     `weights[i]` is a signed weight for every label, and the heaviest label's sum to SCALE.
-    They are then rounded, and entries with nothing left are dropped.
+    They are then rounded, and entries with nothing left are dropped. Under `Signs(1)`, `labels`
+    are the two classes, and a weight for the first counts as its negative for the second.
     """
 
     rows: Array | None  # None for every row in turn. A row may come more than once.
@@ -90,6 +91,9 @@ class Backend(Protocol):
 
     def slope(self, g: Array, costs: Lookup, weights: Array, h: Lookup) -> float:
         """The weighted sum over rows of sum_k -h * g * d. Here h has a column for each class."""
+
+    def sum_pairs(self, pairs: Entries, reached: Array, n_nodes: int) -> np.ndarray:
+        """(nodes, 2): the signed weight that stops there for each class, on any scale."""
 
     def tilt(self, p: Array, factors: Lookup, floor: float) -> None:
         """p = p * factors + floor, then each row over its sum, in place. Also for Newton trees."""

@@ -20,8 +20,8 @@ steps instead. With more than two sums no order need hold the best split, so up 
 categories every subset is tried. Categories that the node has no rows of go with its heavier side.
 
 Many categories can always be split to look good, so the gain is multiplied by the share of that
-label's signal that chance does not explain, or by LEAST_SHARE if that is more. With n categories,
-of which FREE give no more room for luck than an ordered feature has, the share is
+label's signal that chance does not explain, if any. With n categories, of which FREE
+give no more room for luck than an ordered feature has, the share is
 
     1 - CHANCE * max(0, 1 - FREE / n) * sum(chance) / sum(signal)
 """
@@ -33,10 +33,9 @@ import numpy as np
 SCALE = 2.0**30  # what weights add up to. A row under a billionth of the total sits out the round.
 MAX_HISTOGRAM_BYTES = 1 << 30
 
-PRIOR_ROWS = 5.0
-CHANCE = 2.0
+PRIOR_ROWS = 20.0
+CHANCE = 3.0
 FREE = 8.0
-LEAST_SHARE = 0.01
 RANKED = 32
 EVERY_SUBSET = 5
 

@@ -26,6 +26,7 @@ class TreeLearner:
     category_smoothing: float = 1.0
     stay_weak: bool = False
     _growers: dict[Criterion, Grower] = field(default_factory=dict, init=False)
+    _last_descent: tuple[Array, int, Array] = field(default=(None, 0, None), init=False)
 
     def fit_classes(
         self, y: Array, weights: Array, seed: int, rows: np.ndarray | None = None
@@ -45,10 +46,17 @@ class TreeLearner:
         return self._fit_votes(Signs(signed.shape[1]), Entries(None, None, signed), seed, smoothing)
 
     def fit_pairs(
-        self, rows: Array | None, labels: Array, signed: Array, n_labels: int, seed: int
+        self, rows: Array | None, labels: Array, signed: Array, n_classes: int, seed: int
     ) -> Tree:
         """As `fit_signs`, from some (row, label) pairs. A leaf votes down a label it never met."""
-        return self._fit_votes(Signs(n_labels), Entries(rows, labels, signed), seed, None)
+        pairs = Entries(rows, labels, signed)
+        tree = self._fit_votes(Signs.for_classes(n_classes), pairs, seed, None)
+        if n_classes > 2:
+            return tree
+        # Two sums find the splits, but each class keeps its own vote. A leaf of rows that have
+        # been given up on seldom meets their label, and so moves nothing: that resists noise.
+        sums = self.backend.sum_pairs(pairs, self._reached(tree), len(tree.nodes))
+        return replace(tree, values=_signs(sums > 0))
 
     def fit_values(self, targets: np.ndarray, weights: np.ndarray, seed: int) -> Tree:
         """A tree that predicts a number, by weighted least squares."""
@@ -62,11 +70,18 @@ class TreeLearner:
 
     def outputs(self, tree: Tree) -> Lookup:
         """What a tree gives the training rows."""
-        return Lookup(self.backend.put(tree.values), self.backend.descend(tree.splits, self.codes))
+        return Lookup(self.backend.put(tree.values), self._reached(tree))
 
     def predict(self, tree: Tree) -> Array:
         values, at = self.outputs(tree)
         return values.take(at, axis=0) if isinstance(at, np.ndarray) else values[at]  # the quicker
+
+    def _reached(self, tree: Tree) -> Array:
+        nodes, depth, reached = self._last_descent
+        if nodes is not tree.nodes or depth != tree.depth:
+            reached = self.backend.descend(tree.splits, self.codes)
+            self._last_descent = tree.nodes, tree.depth, reached
+        return reached
 
     def _fit_votes(
         self, criterion: Signs, entries: Entries, seed: int, smoothing: float | None
@@ -74,7 +89,7 @@ class TreeLearner:
         growth = self._grow(criterion, entries, seed)
         down, up = growth.totals[:, 0::2], growth.totals[:, 1::2]
         if not smoothing:
-            return self._tree(criterion, growth, 2 * (up > down).view(np.int8) - 1)
+            return self._tree(criterion, growth, _signs(up > down))
         added = smoothing * growth.scale
         odds = ((up + added) / (down + added)).astype(np.float32)
         return self._tree(criterion, growth, np.log(odds) / 2)
@@ -90,6 +105,10 @@ class TreeLearner:
         return (
             _weakened(tree, growth, criterion.mistakes(growth.totals)) if self.stay_weak else tree
         )
+
+
+def _signs(is_up: np.ndarray) -> np.ndarray:
+    return 2 * is_up.view(np.int8) - 1
 
 
 def _weakened(tree: Tree, growth: Growth, mistakes: np.ndarray) -> Tree:

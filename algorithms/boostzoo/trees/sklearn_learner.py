@@ -71,18 +71,18 @@ class SklearnLearner:
         return LabelVoter(voter.estimator, voter.n_classes, smoothing)
 
     def fit_pairs(
-        self, rows: Any, labels: np.ndarray, signed: np.ndarray, n_labels: int, seed: int
+        self, rows: Any, labels: np.ndarray, signed: np.ndarray, n_classes: int, seed: int
     ) -> LabelVoter:
         rows = np.arange(len(self.X)) if rows is None else rows
-        if (cells := len(rows) * (self.X.shape[1] + n_labels)) > MAX_PAIR_CELLS:
+        if (cells := len(rows) * (self.X.shape[1] + n_classes)) > MAX_PAIR_CELLS:
             raise ValueError(
                 f"With estimator=, the table of (row, label) pairs would have {cells:,} cells; the "
                 f"limit is {MAX_PAIR_CELLS:,}. The built-in trees need no such table."
             )
-        pairs, weights = _pair_table(self.X[rows], labels, n_labels), np.abs(signed)
+        pairs, weights = _pair_table(self.X[rows], labels, n_classes), np.abs(signed)
         # A mean weight of 1, as regularised learners expect.
         fitted = self._fit(pairs, np.where(signed > 0, 1, -1), weights / weights.mean(), seed)
-        return LabelVoter(fitted, n_labels, None)
+        return LabelVoter(fitted, n_classes, None)
 
     def fit_values(self, targets: np.ndarray, weights: np.ndarray, seed: int) -> Any:
         raise ValueError("This booster fits numbers, which a classifier as estimator cannot.")

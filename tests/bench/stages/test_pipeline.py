@@ -225,6 +225,6 @@ def test_list_names_boosters_data_sets_and_profiles(finished):
 def test_speed_reports_both_sides(workspace):
     said = workspace.run("boostbench", "speed", "digits", "--rounds", "20", "--seeds", "1")
     row = next(line for line in said.splitlines() if line.startswith("digits")).split()
-    ours, peer, ratio, *errors = (float(word.rstrip("x")) for word in row[2:7])
+    ours, peer, ratio, *errors = (float(word.rstrip("×")) for word in row[2:7])
     assert ratio == pytest.approx(peer / ours, rel=0.1)
     assert max(errors) < 15

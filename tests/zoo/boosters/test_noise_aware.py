@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
+from boostbench.data.dataset import Dataset
 from boostbench.data.generated import long_servedio
 from boostbench.data.noise import Noise
 from boostzoo import NoiseAwareBoost
@@ -23,7 +24,7 @@ Y = (RANDOM.random((len(X), 1)) > TRUTH.cumsum(axis=1)).sum(axis=1)
 
 
 def noisy(y, rate):
-    return Noise(rate=rate).apply(y, y.max() + 1, seed=0)[0]
+    return Noise(rate=rate).apply(Dataset.of(y[:, None], y), np.arange(len(y)), seed=0)[0]
 
 
 @pytest.mark.parametrize("rate", [0.0, 0.2, 0.4])

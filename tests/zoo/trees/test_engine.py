@@ -66,9 +66,10 @@ def check_against_brute_force(kind, codes, n_categories, n_classes, seed, depth)
             S = random.normal(size=(n, n_labels))
             tree = learner.fit_signs(S, seed)
         else:
-            labels, signed = random.integers(0, n_labels, n), w * random.choice([-1, 1], n)
-            S = np.eye(n_labels)[labels] * signed[:, None]
-            tree = learner.fit_pairs(np.arange(n), labels, signed, n_labels, seed)
+            labels, signed = random.integers(0, n_classes, n), w * random.choice([-1, 1], n)
+            pairs = np.eye(n_classes)[labels] * signed[:, None]
+            S = np.diff(pairs) if n_classes == 2 else pairs
+            tree = learner.fit_pairs(np.arange(n), labels, signed, n_classes, seed)
 
     for level in range(depth):
         here, below = (replace(tree, depth=d).apply(codes) for d in (level, level + 1))
@@ -84,7 +85,7 @@ def check_against_brute_force(kind, codes, n_categories, n_classes, seed, depth)
 
     leaves = tree.apply(codes)
     for leaf in np.unique(leaves):
-        total = S[leaves == leaf].sum(axis=0)
+        total = (pairs if kind == "pairs" else S)[leaves == leaf].sum(axis=0)
         expected = total.argmax() if kind == "classes" else np.where(total > 0, 1, -1)
         assert_array_equal(tree.values[leaf], expected)
     return tree

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boostzoo.runtime.compiled import count_parts
-from boostzoo.trees.backend import Draws, Lookup, Sample
+from boostzoo.trees.backend import Draws, Entries, Lookup, Sample
 from boostzoo.trees.codes import SparseCodes
 from boostzoo.trees.cpu import passes
 from boostzoo.trees.cpu.descent import descend
@@ -53,6 +53,13 @@ class CpuBackend:
 
     def slope(self, g: np.ndarray, costs: Lookup, weights: np.ndarray, h: Lookup) -> float:
         return passes.slope(self.threads, count_parts(g.size), g, *costs, weights, *h)
+
+    def sum_pairs(self, pairs: Entries, reached: np.ndarray, n_nodes: int) -> np.ndarray:
+        at = reached if pairs.rows is None else reached[pairs.rows]
+        n_parts = min(count_parts(len(at)), 1 + len(at) // (8 * n_nodes))
+        sums = np.zeros((n_parts, n_nodes, 2))
+        passes.sum_pairs(self.threads, n_parts, at, pairs.labels, pairs.weights, sums)
+        return sums.sum(axis=0)
 
     def tilt(self, p: np.ndarray, factors: Lookup, floor: float) -> None:
         passes.tilt(self.threads, count_parts(p.size), p, *factors, p.dtype.type(floor))

@@ -110,7 +110,7 @@ def _round_singly(
         if len(amounts) == 0:
             for i in range(len(own)):
                 amount = np.int64(np.int32(np.rint(own[i] * scale)))
-                if not paired:
+                if len(labels):
                     amount = amount if own_labels[i] else -amount
                 out[i] = amount << 32 | (np.int64(own_rows[i]) if len(rows) else span.start + i)
                 net, size = net + amount, size + abs(amount)

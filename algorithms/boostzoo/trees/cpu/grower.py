@@ -55,21 +55,9 @@ class CpuGrower:
         space, packed, amounts = self._reserve(entries, min(max_depth, n.bit_length()) + 1)
         rounded = round_entries(entries, paired, self.width, packed[:n], amounts, self.threads)
         row = smoothing * rounded.typical
-        prior = criteria.PRIOR_ROWS * row
-        rules = Rules(
-            max_depth,
-            paired,
-            self.first_category,
-            row,
-            prior,
-            criteria.CHANCE,
-            criteria.FREE,
-            criteria.LEAST_SHARE,
-        )
-        given = (
-            *(self.table, self.layout, space, rules),
-            *(packed[: 2 * rounded.count], amounts, rounded.total, seed),
-        )
+        rules = Rules(max_depth, paired, self.first_category, row, criteria.PRIOR_ROWS * row)
+        packed = packed[: 2 * rounded.count]
+        given = self.table, self.layout, space, rules, packed, amounts, rounded.total, seed
         if self.threads > 1 and rounded.count * self.hits_a_row >= _WORTH_THREADS:
             with thread_pool(self.threads) as free:
                 nodes, sets, depths, totals = (grow_together if free else grow_alone)(*given)

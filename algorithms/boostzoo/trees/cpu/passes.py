@@ -167,6 +167,18 @@ def _slope(
 
 
 @RowPass
+def sum_pairs(
+    n_parts: int, at: np.ndarray, labels: np.ndarray, signed: np.ndarray, sums: np.ndarray
+) -> None:
+    """`sums` is (parts, nodes, 2)."""
+    for part in prange(n_parts):
+        span = part_of(len(at), part, n_parts)
+        nodes, classes, weights, own = at[span], labels[span], signed[span], sums[part]
+        for i in range(len(nodes)):
+            own[nodes[i], np.uint8(classes[i])] += weights[i]
+
+
+@RowPass
 def tilt(n_parts: int, p: np.ndarray, factors: np.ndarray, at: np.ndarray, floor: float) -> None:
     for part in prange(n_parts):
         span = part_of(len(p), part, n_parts)

@@ -11,6 +11,7 @@ from boostzoo.trees.cpu.gains import SLOT, TAKES_GAPS, scramble
 from boostzoo.trees.cpu.histogram import LOW_HALF, add_slot, clear_slot, list_filled
 from boostzoo.trees.cpu.lanes import WORD, prefetch, take_next
 from boostzoo.trees.cpu.layout import (
+    ALL_LISTED,
     CATEGORIES,
     FIRST_SLOT,
     MEDIAN,
@@ -89,50 +90,72 @@ def branch(
         _add_leaf(tree, left + child, node[DEPTH] + 1, node[SALT] + 1 + child)
     run = layout.slots[RUN, int(split[SLOT])]
     node[FEATURE], node[LEFT] = run >> 2, left
-    about, whole, children = layout.features[run >> 2], tree.totals[number], tree.totals[left:]
-    first, stop = about[FIRST_SLOT], about[FIRST_SLOT] + about[N_SLOTS]
-    codes, slots = (
-        layout.slots[SLOT_CODE],
-        room[: list_filled(sums, seen, first & -WORD, stop, room)],
-    )
+    first = layout.features[run >> 2, FIRST_SLOT]
+    stop = first + layout.features[run >> 2, N_SLOTS]
+    slots = room[: list_filled(sums, seen, first & -WORD, stop, room)]
     while slots[0] < first:  # whole words were listed
         slots = slots[1:]
     while slots[-1] >= stop:
         slots = slots[:-1]
-
     if run & 3 == CATEGORIES:
-        n_inside = lead = 0
-        for slot in slots:
-            add_slot(sums, slot, children[in_set[slot]])
-            n_inside += in_set[slot]
-        for column in range(len(whole)):
-            lead += children[1, column] - children[0, column]
-        lighter = lead <= 0  # it goes right, so that categories with no rows go with the heavier
-        for column in range(0 if lighter else len(whole)):
-            children[0, column], children[1, column] = children[1, column], children[0, column]
-        node[KIND], node[N_MEMBERS] = BY_SET, n_inside if lighter else len(slots) - n_inside
-        # One more is taken, for the codes that are written only to be overwritten.
-        at = node[CUT] = take_next(tree.counters, NEXT_MEMBER, node[N_MEMBERS] + 1)
-        for slot in slots:
-            tree.members[np.uint64(at)] = codes[slot]
-            at += in_set[slot] == lighter
-        return left
+        _split_by_set(tree, node, layout.slots[SLOT_CODE], slots, sums, in_set)
+    else:
+        _split_at_cut(node, tree.totals[number], tree.totals[left:], split, layout, slots, sums)
+    return left
 
-    cut = cut_at(layout.slots, np.uint32(split[SLOT]))
-    gaps_right = sends_gaps_right(layout.slots, np.uint32(split[SLOT]), split[TAKES_GAPS] != 0)
-    below, above, has_gaps = MISSING, MAX_BINS + 1, False
+
+@inlined
+def _split_by_set(
+    tree: Sapling,
+    node: np.ndarray,
+    codes: np.ndarray,
+    slots: np.ndarray,
+    sums: np.ndarray,
+    in_set: np.ndarray,
+) -> None:
+    """The lighter side goes right, so that categories with no rows go with the heavier."""
+    children, n_inside, lead = tree.totals[node[LEFT] :], 0, 0
     for slot in slots:
-        code = codes[slot]
+        add_slot(sums, slot, children[in_set[slot]])
+        n_inside += in_set[slot]
+    for column in range(children.shape[1]):
+        lead += children[1, column] - children[0, column]
+    set_is_lighter = lead <= 0
+    for column in range(0 if set_is_lighter else children.shape[1]):
+        children[0, column], children[1, column] = children[1, column], children[0, column]
+    node[KIND], node[N_MEMBERS] = BY_SET, n_inside if set_is_lighter else len(slots) - n_inside
+    # One more place is taken, for the codes that are written only to be overwritten.
+    at = node[CUT] = take_next(tree.counters, NEXT_MEMBER, node[N_MEMBERS] + 1)
+    for slot in slots:
+        tree.members[np.uint64(at)] = codes[slot]
+        at += in_set[slot] == set_is_lighter
+
+
+@inlined
+def _split_at_cut(
+    node: np.ndarray,
+    whole: np.ndarray,
+    children: np.ndarray,
+    split: np.ndarray,
+    layout: Layout,
+    slots: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    about, best_slot = layout.features[node[FEATURE]], np.uint32(split[SLOT])
+    cut = cut_at(layout.slots, best_slot)
+    gaps_right = sends_gaps_right(layout.slots, best_slot, split[TAKES_GAPS] != 0)
+    below, above, has_gaps = MISSING, MAX_BINS + 1, False  # the nearest codes that have rows
+    for slot in slots:
+        code = layout.slots[SLOT_CODE, slot]
         has_gaps |= code == MISSING
         add_slot(sums, slot, children[int(gaps_right if code == MISSING else code > cut)])
         below, above = (below, min(above, code)) if code > cut else (max(below, code), above)
-    code, has_rest = about[UNLISTED], False
-    for column in range(len(whole) if code <= MAX_BINS else 0):
+    code = about[UNLISTED]
+    for column in range(0 if code == ALL_LISTED else len(whole)):
         rest = whole[column] - children[0, column] - children[1, column]
         children[int(code > cut), column] += rest
-        has_rest |= rest != 0
-    if has_rest:
-        below, above = (below, min(above, code)) if code > cut else (max(below, code), above)
+        if rest:
+            below, above = (below, min(above, code)) if code > cut else (max(below, code), above)
 
     if below == MISSING or above > MAX_BINS:  # gaps against all else
         node[CUT] = MISSING if below == MISSING else MAX_BINS
@@ -140,7 +163,6 @@ def branch(
         node[CUT] = (below + above - 1) // 2
     goes_right = gaps_right if has_gaps else about[MEDIAN] > node[CUT]
     node[KIND] = GAPS_RIGHT if goes_right else GAPS_LEFT
-    return left
 
 
 @inlined

@@ -8,23 +8,20 @@ from boostzoo.runtime.compiled import inlined, inner
 from boostzoo.trees.cpu.gains import score
 from boostzoo.trees.cpu.histogram import add_slot, clear_slot
 from boostzoo.trees.cpu.lanes import LANES, lane_sum, load, spread
-from boostzoo.trees.criteria import EVERY_SUBSET, RANKED
+from boostzoo.trees.criteria import CHANCE, EVERY_SUBSET, FREE, RANKED
 
 _ONE, _TINY, _FINE, _LEAN_UNITS = np.float32([1, 1e-9, 2**20, 2**29])
 _SLACK = 1.01  # for rounding
 
 
 class Rules(NamedTuple):
-    """What one tree is grown by. The last five are explained in `criteria`."""
+    """What one tree is grown by. The last two are explained in `criteria`."""
 
     max_depth: int
     paired: bool
     first_category: int  # the first slot that is a category's
     row: float
     prior: float
-    chance: float
-    free: float
-    least_share: float
 
 
 @inner
@@ -120,8 +117,8 @@ def _lean(
             chance += np.int64((bases[i] if bases[i] < row else row) * bases[i] * damping * _FINE)
         if signal > best_signal:
             best_signal, ceiling = signal, _SLACK * whole * (raw_signal + len(slots)) / _FINE
-            charged = rules.chance * max(0.0, 1 - rules.free / len(slots))
-            share = max(1 - charged * p * (1 - p) * chance / max(signal, 1), rules.least_share)
+            charged = CHANCE * max(0.0, 1 - FREE / len(slots))
+            share = max(1 - charged * p * (1 - p) * chance / max(signal, 1), 0.0)
             for i in range(len(slots)):
                 leans[i] = np.int32(hits[i] * _LEAN_UNITS)
     return share, ceiling

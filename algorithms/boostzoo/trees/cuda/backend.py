@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from triton import cdiv
 
-from boostzoo.trees.backend import Draws, Lookup, Sample
+from boostzoo.trees.backend import Draws, Entries, Lookup, Sample
 from boostzoo.trees.criteria import Criterion
 from boostzoo.trees.cuda import kernels
 from boostzoo.trees.cuda.cuts import Workspace
@@ -66,6 +66,15 @@ class CudaBackend:
     def slope(self, g: Tensor, costs: Lookup, weights: Tensor, h: Lookup) -> float:
         _, d = _risks_and_excess(g, costs)
         return -float(weights @ (_built(h) * g * d).sum(dim=1))
+
+    def sum_pairs(self, pairs: Entries, reached: Tensor, n_nodes: int) -> np.ndarray:
+        at = reached if pairs.rows is None else reached[pairs.rows]
+        weights = pairs.weights.double()
+        fixed = (weights * (_FIXED_POINT * 2**20 / weights.abs().sum())).long()
+        (sums,) = read_back(
+            fixed.new_zeros(2 * n_nodes).index_add_(0, 2 * at + pairs.labels, fixed)
+        )
+        return sums.reshape(n_nodes, 2)
 
     def tilt(self, p: Tensor, factors: Lookup, floor: float) -> None:
         p.mul_(_built(factors)).add_(float(floor))

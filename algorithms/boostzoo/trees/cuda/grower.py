@@ -55,7 +55,7 @@ class CudaGrower:
         self.root_rule, self.lock = upload(np.array([_LEAF])), workspace.lock
 
     def grow(self, entries: Entries, max_depth: int, smoothing: float, seed: int) -> Growth:
-        amounts, scale = round_entries(entries)
+        amounts, scale = round_entries(entries, self.criterion)
         row = smoothing * _typical_amount(amounts)
         places, totals = self._sum_root(amounts)
         recorded = [scale, totals]

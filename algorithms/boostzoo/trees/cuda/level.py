@@ -7,7 +7,7 @@ import torch
 from triton import cdiv, next_power_of_2
 
 from boostzoo.trees.backend import Entries
-from boostzoo.trees.criteria import SCALE
+from boostzoo.trees.criteria import SCALE, Criterion, Signs
 from boostzoo.trees.cuda import kernels
 
 TILE = 1024  # values that one program of a kernel handles
@@ -31,8 +31,10 @@ class Choice(NamedTuple):
     sets: torch.Tensor  # (slots, words) int64: the bits of a split BY_SET
 
 
-def round_entries(entries: Entries) -> tuple[Amounts, torch.Tensor]:
+def round_entries(entries: Entries, criterion: Criterion) -> tuple[Amounts, torch.Tensor]:
     """Also gives the scale."""
+    if criterion == Signs(1) and entries.labels is not None:
+        entries = Entries(entries.rows, None, entries.weights * (2 * entries.labels - 1))
     weights, n = entries.weights.double(), len(entries.weights)
     weights = weights[:, None] if weights.ndim == 1 else weights
     heaviest = weights.abs().sum(dim=0).max()

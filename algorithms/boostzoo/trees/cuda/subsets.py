@@ -61,7 +61,7 @@ class SubsetSearch:
         level.add_entries(histograms, occupied, self.features, no_code, first)
         sums, present = histograms.double(), occupied.bool()
 
-        lean, share = _lean_and_share(sums, level.signed, row)
+        lean, share = _lean_and_share(sums, present, level.signed, row)
         ranks, by_code = _ranks(lean, present), (present.cumsum(dim=2) - 1).clamp(0, RANKED - 1)
         # If all lean alike, no set gains anything, but a split may still pay at the next level.
         ranks = torch.where((ranks * present).any(dim=2, keepdim=True), ranks, by_code)
@@ -85,7 +85,7 @@ class SubsetSearch:
 
 
 def _lean_and_share(
-    sums: torch.Tensor, signed: bool, row: torch.Tensor
+    sums: torch.Tensor, present: torch.Tensor, signed: bool, row: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """For the label with the most signal: each code's lean, and the share of a gain that counts."""
     hits, base = hits_and_base(sums, signed)
@@ -94,8 +94,9 @@ def _lean_and_share(
     lean = excess / smoothed
     signal, label = (lean * excess).sum(dim=2).max(dim=2, keepdim=True)
     chance = (p * (1 - p) * base.minimum(row) * base / smoothed).sum(dim=2).gather(2, label)
-    share = 1 - criteria.CHANCE * chance / signal.clamp(min=_TINY)
-    return lean.take_along_dim(label[..., None], 3)[..., 0], share.clamp(min=criteria.LEAST_SHARE)
+    charged = (1 - criteria.FREE / present.sum(dim=2, keepdim=True).clamp(min=1)).clamp(min=0)
+    share = 1 - criteria.CHANCE * charged * chance / signal.clamp(min=_TINY)
+    return lean.take_along_dim(label[..., None], 3)[..., 0], share.clamp(min=0)
 
 
 def _ranks(lean: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
