@@ -10,6 +10,9 @@ from boostzoo.trees.criteria import Criterion, Gini, Signs
 from boostzoo.trees.nodes import LEFT
 from boostzoo.trees.tree import Tree
 
+# From this many rows, pairs of two classes are pooled to find splits. On fewer, that fits noise.
+_TALL = 5000
+
 
 @dataclass
 class TreeLearner:
@@ -50,11 +53,11 @@ class TreeLearner:
     ) -> Tree:
         """As `fit_signs`, from some (row, label) pairs. A leaf votes down a label it never met."""
         pairs = Entries(rows, labels, signed)
-        tree = self._fit_votes(Signs.for_classes(n_classes), pairs, seed, None)
-        if n_classes > 2:
-            return tree
+        if n_classes > 2 or len(self.codes) < _TALL:
+            return self._fit_votes(Signs(n_classes), pairs, seed, None)
         # Two sums find the splits, but each class keeps its own vote. A leaf of rows that have
         # been given up on seldom meets their label, and so moves nothing: that resists noise.
+        tree = self._fit_votes(Signs(1), pairs, seed, None)
         sums = self.backend.sum_pairs(pairs, self._reached(tree), len(tree.nodes))
         return replace(tree, values=_signs(sums > 0))
 

@@ -25,6 +25,11 @@ BOOSTERS = [SAMME, AdaBoostMH, SoftmaxBoost, MartiBoost]
 CPU = CpuBackend(threads=1)
 
 
+@pytest.fixture(autouse=True)
+def two_classes_always_take_two_sums(monkeypatch):
+    monkeypatch.setattr("boostzoo.trees.learner._TALL", 0)
+
+
 def random_codes(random, rows, features=7, most=8):
     """Dense, mostly-constant and constant features, some with gaps."""
     codes = 1 + random.integers(0, random.integers(1, most + 1, features), (rows, features))

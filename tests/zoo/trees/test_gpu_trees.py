@@ -21,6 +21,7 @@ from boostzoo.trees import placement
 from boostzoo.trees.backend import Entries, Lookup
 from boostzoo.trees.cpu.backend import CpuBackend
 from boostzoo.trees.criteria import Gini, Signs
+from boostzoo.trees.learner import TreeLearner
 from boostzoo.trees.nodes import BY_SET, CUT, FEATURE, KIND, LEAF_CUT
 
 pytest.importorskip("triton")
@@ -110,6 +111,19 @@ def test_a_tree_is_the_same_in_batches_and_with_its_nodes_counted(card, monkeypa
     monkeypatch.setattr(grower, "MOST_UNCOUNTED", 2)
     expected, grown = grow(cpu, *problem, depth=4), grow(cuda, *problem, depth=4)
     assert_array_equal(leaf_totals(cuda, grown, codes), leaf_totals(cpu, expected, codes))
+
+
+@pytest.mark.gpu
+def test_pooled_pairs_of_two_classes_give_the_cpus_votes(card, monkeypatch):
+    monkeypatch.setattr("boostzoo.trees.learner._TALL", 0)
+    random, n_categories = np.random.default_rng(3), np.array([0, 0])
+    codes = random_codes(random, n_categories)
+    pairs = random.integers(0, 2, len(codes), np.int16), random.normal(size=len(codes))
+    expected, grown = (
+        TreeLearner(on, on.put(codes), n_categories, 2).fit_pairs(None, *map(on.put, pairs), 2, 0)
+        for on in (CpuBackend(1), CudaBackend())
+    )
+    assert_array_equal(grown.predict(codes), expected.predict(codes))
 
 
 @pytest.mark.gpu

@@ -43,6 +43,7 @@ class CudaGrower:
         workspace: Workspace,
     ) -> None:
         self.codes, self.n_categories = codes, n_categories
+        self.criterion = criterion
         self.width, self.signed = criterion.width, isinstance(criterion, Signs)
         ordered = np.flatnonzero(n_categories == 0)
         self.cuts = [CutSearch(codes, ordered, self.width, workspace)] if len(ordered) else []
