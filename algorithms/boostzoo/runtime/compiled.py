@@ -22,6 +22,7 @@ from boostzoo.runtime.source import hash_source
 
 CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("boostzoo"))
 _PACKAGES = Path(__file__).parents[2]
+_config: Any = numba.config
 
 
 @cache
@@ -70,12 +71,11 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
             return compile_it(function)
         # numba's index does not tell two compilations of one function apart by their options.
         folder = cache_folder(Path(function.__code__.co_filename)) / "-".join(["code", *options])
-        config: Any = numba.config
-        usual, config.CACHE_DIR = config.CACHE_DIR, str(folder)
+        usual, _config.CACHE_DIR = _config.CACHE_DIR, str(folder)
         try:
             compiled = compile_it(function, cache=True)
         finally:
-            config.CACHE_DIR = usual
+            _config.CACHE_DIR = usual
         compiled.compile = partial(_compile_in_turn, compiled)
         return compiled
 
@@ -111,18 +111,48 @@ class _Announcer(event.Listener):
         pass
 
 
+class _Effort(event.Listener):
+    """numba optimises a function anew within every caller, which is most of a first fit's time.
+
+    So one that is marked `glue`, having no hot loop of its own, gets a light pass only.
+    """
+
+    def __init__(self) -> None:
+        self.outer_levels: list[Any] = []
+
+    def on_start(self, started: Any) -> None:
+        self.outer_levels.append(_config.OPT)
+        usual, is_glue = self.outer_levels[0], started.data["dispatcher"].py_func in _glue
+        _config.OPT = type(usual)(min(usual, 1)) if is_glue else usual
+
+    def on_end(self, ended: Any) -> None:
+        _config.OPT = self.outer_levels.pop()
+
+
+def glue(function: Callable[..., Any]) -> Callable[..., Any]:
+    _glue.add(function)
+    return function
+
+
+_glue: set[Callable[..., Any]] = set()
 event.register("numba:compile", _Announcer())
+event.register("numba:compile", _Effort())
 
 # For functions that only kernels call. They allocate nothing, so they can skip reference
 # counting, which would cost more than their work.
 _INNER: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
 inner: Any = numba.njit(error_model="numpy", **_INNER)
-inlined: Any = numba.njit(error_model="numpy", forceinline=True, **_INNER)
 allocating: Any = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 # Never cached by itself: a kernel built on a cached copy forgets to start the threads, and crashes.
 inner_parallel: Any = numba.njit(
     error_model="numpy", parallel=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
 )
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """As `inner`, but it becomes part of its caller, and is optimised there."""
+    return numba.njit(error_model="numpy", forceinline=True, **_INNER)(glue(function))
+
 
 # numba's thread pool aborts if it is entered twice at once, or again after a fork.
 _pool, _used = threading.Lock(), threading.Event()
@@ -139,7 +169,7 @@ def thread_pool(threads: int) -> Iterator[bool]:
         return
     before = numba.get_num_threads()
     try:
-        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+        numba.set_num_threads(min(threads, _config.NUMBA_NUM_THREADS))
         yield True
     finally:
         numba.set_num_threads(before)

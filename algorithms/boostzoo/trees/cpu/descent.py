@@ -3,7 +3,7 @@
 import numpy as np
 from numba import prange
 
-from boostzoo.runtime.compiled import RowPass, count_parts, inlined, inner, part_of
+from boostzoo.runtime.compiled import RowPass, count_parts, glue, inlined, inner, part_of
 from boostzoo.trees.codes import SparseCodes
 from boostzoo.trees.cpu.table import Table, as_table, is_sparse, sparse_code
 from boostzoo.trees.nodes import BY_SET, CUT, FEATURE, KIND, LEFT, Splits
@@ -29,6 +29,7 @@ def descend(
 
 
 @RowPass
+@glue
 def _descend(
     n_parts: int,
     nodes: np.ndarray,
@@ -50,6 +51,7 @@ def _descend(
 
 
 @RowPass
+@glue
 def add_trees(
     n_parts: int,
     nodes: np.ndarray,

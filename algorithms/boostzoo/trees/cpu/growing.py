@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import prange
 
-from boostzoo.runtime.compiled import inlined, inner, inner_parallel, kernel, part_of
+from boostzoo.runtime.compiled import glue, inlined, inner, inner_parallel, kernel, part_of
 from boostzoo.trees.cpu.cuts import find_cut
 from boostzoo.trees.cpu.gains import GAIN, LUCK, NO_SPLIT, SLOT, is_mixed, list_labels, offer
 from boostzoo.trees.cpu.histogram import fill, list_filled, merge, subtract
@@ -68,6 +68,7 @@ class Siblings(NamedTuple):
 
 
 @kernel()
+@glue
 def grow_alone(
     table: Table,
     layout: Layout,
@@ -86,6 +87,7 @@ def grow_alone(
 
 
 @kernel()
+@glue
 def grow_together(
     table: Table,
     layout: Layout,
@@ -150,6 +152,7 @@ def grow_together(
 
 
 @inner_parallel
+@glue
 def _together(
     step: int,
     table: Table,
@@ -164,7 +167,8 @@ def _together(
         _take_part(np.int64(thread), step, table, layout, space, rules, tree, pair, shared)
 
 
-@inlined
+@inner
+@glue
 def _take_part(
     thread: int,
     step: int,
@@ -210,6 +214,7 @@ def _take_part(
 
 
 @inner
+@glue
 def _grow_below(
     table: Table,
     layout: Layout,
@@ -239,6 +244,7 @@ def _grow_below(
 
 
 @inner
+@glue
 def _search(
     layout: Layout,
     space: Workspace,
