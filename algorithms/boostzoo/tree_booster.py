@@ -1,5 +1,6 @@
 """What the tree boosters share: their parameters, and setting up the weak learner."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -96,6 +97,14 @@ class TreeBooster(OnTrees[TreeLearner | SklearnLearner]):
         for start, stop in pairwise([0, *rounds]):
             forest.add_to(scores, X, start, stop, threads)
             yield scores
+
+    def probabilities(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        """The usual ones. SciPy's softmax would be much of the time that one row takes."""
+        p = scores * (math.sqrt(votes @ votes) / votes.sum())
+        p -= p.max(axis=1, keepdims=True)
+        np.exp(p, out=p)
+        p /= p.sum(axis=1, keepdims=True)
+        return p
 
     def _last_stage(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """Without the general checks, which would take longer than one row does."""
