@@ -15,7 +15,8 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/boosters.md", "docs/noise-aware.md", "docs/networks.md"]
+    "page",
+    ["README.md", "docs/boosters.md", "docs/noise-aware.md", "docs/networks.md", "docs/trees.md"],
 )
 def test_python_examples(page):
     names = {}
