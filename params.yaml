@@ -41,6 +41,17 @@ profiles:
       adaboost-mh: {grid: {max_depth: [3, 6, 12, auto]}}
       sm-boost: {grid: {max_depth: [3, 6, 12, auto]}}
 
+  trees-small:
+    about: The same without MNIST, which takes most of the time.
+    datasets: [dna, letter, pendigits, satimage, segment, splice, vowel]
+    noise: [0, 0.2]
+    seeds: 3
+    rounds: 1000
+    boosters:
+      samme: {grid: {max_depth: [3, 6, 12, auto]}}
+      adaboost-mh: {grid: {max_depth: [3, 6, 12, auto]}}
+      sm-boost: {grid: {max_depth: [3, 6, 12, auto]}}
+
   leaderboard:
     about: Every tree booster beside today's libraries, with clean labels and with 20% and 40% wrong.
     datasets: [dna, letter, pendigits, satimage, segment, splice, vowel, mnist]

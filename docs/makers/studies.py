@@ -32,15 +32,15 @@ def _with_brackets(both: pd.DataFrame) -> pd.DataFrame:
 
 
 def trees(condition: str) -> pd.DataFrame:
-    return _with_brackets(_beside_published("trees").loc[condition]).reset_index(
+    return _with_brackets(_beside_published("trees-small").loc[condition]).reset_index(
         names=["Data", "T"]
     )
 
 
 def tree_claims() -> pd.DataFrame:
-    last = _beside_published("trees").xs(1000, level="round")
+    last = _beside_published("trees-small").xs(1000, level="round")
     errors, ratios = last[_ERROR].unstack(sort=False), last[_ERROR] / last["published_pct"]
-    ranked, curves = by_condition(finals("trees"), METRICS["error"]), summary("trees")
+    ranked, curves = by_condition(finals("trees-small"), METRICS["error"]), summary("trees-small")
     weights = curves.groupby(["round", "booster"])["corrupted_weight_pct"].mean()
     rows = {
         "Our error over the published one, by geometric mean": ratios.groupby("booster").agg(gmean),

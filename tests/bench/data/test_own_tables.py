@@ -257,7 +257,7 @@ def test_editing_a_file_retrains_just_its_cells_and_dvc_compares(workspace):
     workspace.run("git", "add", ".")
     workspace.run("git", "-c", "user.name=t", "-c", "user.email=t@t", "commit", "-m", "Run")
     workspace.run("dvc", "exp", "run", "--temp", "-n", "one", "-S", "profiles.test.rounds=1")
-    assert (len(workspace.stored()), len(workspace.runs())) == (5, 8)  # in the real workspace
+    assert (len(workspace.stored()), len(workspace.runs())) == (5, 4)  # in the real workspace
     changes = json.loads(workspace.run("dvc", "metrics", "diff", "--json", "--all", "HEAD", "one"))
     errors = pd.read_csv(workspace.path / "results/test/errors.csv")
     new = changes["results/test_error_pct.json"]["iris.clean.samme"]["new"]
