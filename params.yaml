@@ -25,10 +25,24 @@ profiles:
     noise: [0, 0.2, lopsided, {kind: instance, rate: 0.2}]
     noise_by_dataset: {labelme: recorded, music: recorded}
     seeds: 1
-    boosters: [noise-aware, samme, adaboost-mh, sm-boost,
-               lightgbm, xgboost, catboost, sklearn-hgb, extra-trees, lightgbm-cleanlab,
-               lightgbm-default, xgboost-default, catboost-default, sklearn-hgb-default,
-               linear, commonest-class]
+    boosters:
+      noise-aware:
+      samme:
+      adaboost-mh:
+      sm-boost:
+      lightgbm:
+      xgboost:
+      catboost:
+      sklearn-hgb:
+      extra-trees:
+      lightgbm-cleanlab:
+      lightgbm-default:
+      xgboost-default:
+      # With 19 classes and 35 columns of categories, its 1,000 rounds take over ten minutes a cell.
+      catboost-default: {by_dataset: {soybean: {n_estimators: 100}}}
+      sklearn-hgb-default:
+      linear:
+      commonest-class:
 
   trees:
     about: The soft-max boosting study's eight data sets, with tree depths chosen on validation rows.

@@ -21,6 +21,7 @@ from boostzoo.data.folds import Splitter
 DOCS = Path(__file__).parent
 ARENA = read_yaml(Params, DOCS.parent / "params.yaml").profiles["arena"]
 ROUNDS, PATIENCE = 2000, 50
+TOO_SLOW = "catboost", "soybean"  # a hundred times slower than with one-hot categories
 
 
 def five_fold_lightgbm(X, y, X_test, categories):
@@ -73,6 +74,7 @@ def losses(name):
     return {"dataset": name} | {
         library: log_loss(data.y[test], fit(*given), labels=range(len(data.classes)))
         for library, fit in [("lightgbm", five_fold_lightgbm), ("catboost", refitted_catboost)]
+        if (library, name) != TOO_SLOW
     }
 
 

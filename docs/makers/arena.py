@@ -118,7 +118,7 @@ def doubts() -> pd.DataFrame:
 
 def _ratios(losses: pd.Series, others: pd.Series) -> str:
     """The geometric mean, then the median and the wins."""
-    ratios = losses / others
+    ratios = (losses / others).dropna()
     return f"{gmean(ratios):.3f} ({ratios.median():.3f}; {(ratios < 1).sum()} of {len(ratios)})"
 
 
