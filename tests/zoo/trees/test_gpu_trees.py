@@ -69,7 +69,8 @@ def random_entries(random, codes, criterion, labelled):
 def grow(backend, codes, n_categories, criterion, entries, depth):
     entries = Entries(*(None if part is None else backend.put(part) for part in entries))
     grower = backend.grower(backend.put(codes), np.array(n_categories), criterion)
-    return grower.grow(entries, depth, 1.0, 0)
+    # Full smoothing would leave some nodes with no gain at all, and ties differ by device.
+    return grower.grow(entries, depth, 0.1, 0)
 
 
 def leaf_totals(backend, growth, codes):
