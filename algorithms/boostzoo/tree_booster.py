@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,7 +22,7 @@ from boostzoo.trees.placement import OnTrees
 from boostzoo.trees.sklearn_learner import SklearnLearner
 from boostzoo.trees.tree import Forest, Tree
 
-TreeTask = Task[TreeLearner | SklearnLearner]
+TreeTask = Task[Any]  # its learner is a `TreeLearner` or a `SklearnLearner`, each with its members
 
 _FEW_ROWS = 500  # to predict; counting the cores would take longer than threads could save
 # Each model's members, their number and their forest. Kept apart, it is never pickled or copied.
@@ -82,7 +82,7 @@ class TreeBooster(OnTrees[TreeLearner | SklearnLearner]):
         else:
             self.max_depth_ = int(self.max_depth)
         backend = self.choose_backend(binned)
-        X, y, weights = map(backend.put, (codes, task.y, task.weights))
+        X, y, weights = map(backend.put, (binned.X, task.y, task.weights))
         learner = replace(learner, backend=backend, codes=X, max_depth=self.max_depth_)
         return task.replace(X=X, y=y, weights=weights, learner=learner)
 
@@ -121,7 +121,7 @@ class TreeBooster(OnTrees[TreeLearner | SklearnLearner]):
             members = self.estimators_
             kinds = {member.kind if type(member) is Tree else None for member in members}
             packs = len(kinds) == 1 and None not in kinds
-            forest = Forest(members, self.estimator_weights_) if packs else None
+            forest = Forest(cast(list[Tree], members), self.estimator_weights_) if packs else None
             _PACKED[self] = members, len(members), forest
         return forest
 

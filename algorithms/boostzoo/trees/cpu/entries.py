@@ -44,7 +44,8 @@ def round_entries(
 ) -> Rounded:
     """Fill in `packed`, an item for each entry, and `amounts`, which has `amounts_shape`."""
     rows = _EVERY_ROW if entries.rows is None else entries.rows.astype(np.uint32, copy=False)
-    weights = np.ascontiguousarray(entries.weights).reshape(len(packed), -1)
+    weights = np.ascontiguousarray(entries.weights)
+    weights = weights[:, None] if weights.ndim == 1 else weights
     n_parts = count_parts(weights.size)
     heaviest = _heaviest_column(threads, n_parts, weights)
     scale = SCALE / heaviest if heaviest > 1e-290 else 0.0
