@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import scipy
 
+from boostbench.data.version import reading_code
 from boostbench.planning import fingerprint
 from boostbench.planning.config import Profile
 from boostbench.planning.plan import make_plan
@@ -108,12 +109,16 @@ def test_an_edit_retrains_the_boosters_that_run_it(edited, retrained, unedited, 
 
 
 def test_an_edit_to_a_reader_changes_the_plan_so_that_dvc_fetches_again(edit):
+    def forget():
+        fingerprint.forget()
+        reading_code.cache_clear()
+
     profile = Profile.model_validate({"datasets": ["iris"], "boosters": ["samme"]})
     before = make_plan("test", profile)
     edit("boostzoo/data/columns.py")
-    fingerprint.forget()
+    forget()
     after = make_plan("test", profile)
-    fingerprint.forget()
+    forget()
     assert after.cells == before.cells
     assert after != before
 
