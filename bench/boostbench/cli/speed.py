@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=[*_ON_ANY_MACHINE, "gpu"],
         help="repeatable (default: all; with DATA, samme)",
     )
-    add("--out", type=Path, metavar="DIR", help="also write the trees' tables there, as CSV")
+    add("--out", type=Path, metavar="DIR", help="also write the tables there, as CSV")
 
 
 def main(args: Namespace) -> None:
@@ -51,5 +51,5 @@ def main(args: Namespace) -> None:
     }
     console.print(f"On {hardware('cuda' if 'gpu' in parts else 'cpu')}")
     for part in parts:
-        for sheet in actions[part]() or []:  # the other parts print their own tables
+        for sheet in actions[part]():
             sheet.publish(args.out)

@@ -7,17 +7,17 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import torch
 from PIL import Image
 from torchvision import transforms
 
-from boostbench.console import console, print_table
+from boostbench.console import console
 from boostbench.data.loading import load
 from boostbench.executors.environment import hardware
 from boostbench.executors.machine import ON_A_GPU
 from boostbench.speed import plain_loop
+from boostbench.speed.sheets import Sheet
 from boostzoo.boosters.plain_ensemble import PlainEnsemble
 from boostzoo.data.images import ImageFiles
 from boostzoo.nets.networks import factory
@@ -25,7 +25,7 @@ from boostzoo.nets.placement import GPU_NEEDS
 from boostzoo.runtime.hardware import pick_device
 
 
-def benchmark() -> None:
+def benchmark() -> list[Sheet]:
     """On a CPU the convolutional networks get few images, as they would otherwise take hours."""
     device, random, rows = pick_device("auto", GPU_NEEDS), np.random.default_rng(0), []
     on_gpu, flip = device == "cuda", transforms.RandomHorizontalFlip()
@@ -48,7 +48,7 @@ def benchmark() -> None:
                 f"{ours:.2f}",
                 f"{plain:.2f}",
                 str(workers),
-                f"{plain / ours:.1f}x",
+                f"{plain / ours:.1f}×",
             )
             rows.append([name + way, *figures])
 
@@ -75,21 +75,9 @@ def benchmark() -> None:
         augment = [transforms.RandomResizedCrop(224), flip]
         compare("ResNet-50, 500x375 JPEGs", paths, np.arange(len(paths)) % 1000, augment, **recipe)
 
-    header = ["network", "images", "ours", "plain loop", "its workers", "speed-up"]
-    print_table(
-        f"Seconds an epoch, on {hardware(device)}, torch {torch.__version__}", header, rows, 1
-    )
-
-
-def _plain(
-    network: torch.nn.Module, images: plain_loop.Images, batch: int, device: str, mixed: bool
-) -> tuple[float, int]:
-    """The plain loop's best time, and the number of workers that gave it."""
-    cores = joblib.cpu_count()
-    return min(
-        (plain_loop.seconds_an_epoch(network, images, batch, workers, device, mixed), workers)
-        for workers in {cores // 4, cores // 2, cores}
-    )
+    header = ["Network", "Images", "Seconds", "Plain loop", "Its workers", "Speed-up"]
+    title = f"Seconds an epoch, on {hardware(device)}, torch {torch.__version__}"
+    return [Sheet("networks", title, [dict(zip(header, row, strict=True)) for row in rows])]
 
 
 def _ours(X: Any, y: np.ndarray, at_once: int, **params: Any) -> float:

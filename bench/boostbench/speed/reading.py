@@ -12,14 +12,14 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv
 
-from boostbench.console import print_table
 from boostbench.data import own_files
+from boostbench.speed.sheets import Sheet
 
 _SHAPES = (100, 20_000), (1_000_000, 50)
 _REPEATS = 3
 
 
-def benchmark() -> None:
+def benchmark() -> list[Sheet]:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
@@ -28,10 +28,11 @@ def benchmark() -> None:
                 _write_table(path, n_rows, n_columns, kinds)
                 theirs = _seconds(partial(pd.read_csv, path))
                 ours = _seconds(partial(own_files.read, [path], target="y"))
-                figures = f"{theirs:.2f}", f"{ours:.2f}", f"{ours / theirs:.1f}"
+                figures = f"{theirs:.2f}", f"{ours:.2f}"
                 rows.append([f"{n_rows:,} × {n_columns:,}", content, *figures])
     title = f"Processor seconds to read a CSV file, the least of {_REPEATS} tries"
-    print_table(title, ["rows × columns", "of", "pandas", "ours", "ratio"], rows, left=2)
+    header = ["Rows × columns", "Content", "pandas", "boostbench"]
+    return [Sheet("reading", title, [dict(zip(header, row, strict=True)) for row in rows])]
 
 
 def _fractions(random: np.random.Generator, n: int) -> Any:
@@ -55,8 +56,8 @@ def _days(random: np.random.Generator, n: int) -> Any:
 
 
 _CONTENTS: dict[str, list[Any]] = {
-    "numbers": [_fractions],
-    "numbers, gaps, words and dates": [
+    "Numbers": [_fractions],
+    "Mixed": [
         *[_fractions, _with_gaps, _counts] * 5,
         *[_words] * 4,
         _days,

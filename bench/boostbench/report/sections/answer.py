@@ -15,7 +15,7 @@ from boostbench.results.predictions import Predictions
 from boostbench.results.study import Study
 
 BASELINE = "commonest-class"
-_LITTLE_BETTER = 0.75  # the leader's loss over the baseline's, above which both are given
+_LITTLE_BETTER = 0.85  # the leader's loss over the baseline's, above which both are given
 _FAIRLY = "at 5%, and allow for the leader having been picked"
 _IF_RARE = "If a class is rare, rank by the metric auc or balanced-error."
 
