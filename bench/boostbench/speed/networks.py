@@ -80,6 +80,17 @@ def benchmark() -> list[Sheet]:
     return [Sheet("networks", title, [dict(zip(header, row, strict=True)) for row in rows])]
 
 
+def _plain(
+    network: torch.nn.Module, images: plain_loop.Images, batch: int, device: str, mixed: bool
+) -> tuple[float, int]:
+    """The plain loop's best time, and the number of workers that gave it."""
+    cores = joblib.cpu_count()
+    return min(
+        (plain_loop.seconds_an_epoch(network, images, batch, workers, device, mixed), workers)
+        for workers in {cores // 4, cores // 2, cores}
+    )
+
+
 def _ours(X: Any, y: np.ndarray, at_once: int, **params: Any) -> float:
     """The median epoch after the first. Fits at once are threads, as cells on one card are."""
 
