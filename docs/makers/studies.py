@@ -58,43 +58,25 @@ def tree_claims() -> pd.DataFrame:
     return shown(table).reset_index(names="")
 
 
-def random_problems() -> pd.DataFrame:
-    cells = finals("madelon")
-    bands = pd.cut(
-        cells["noise"],
-        [0, 0.1, 0.2, 0.3],
-        labels=["0 to 10%", "10 to 20%", "20 to 30%"],
-        include_lowest=True,
-    )
-    errors = cells.pivot_table(_ERROR, bands, "booster", observed=True)
-    table = shown(errors[cells["booster"].unique()], 1, best_of="row")
-    table.insert(0, "Problems", cells.groupby(bands, observed=True)["dataset"].nunique())
-    return table.reset_index(names="Wrong labels")
-
-
 def means(profile: str, column: str, columns: str, digits: int) -> pd.DataFrame:
     table = finals(profile).pivot_table(column, "booster", columns, sort=False)
     return shown(table, digits, best_of="column").reset_index(names="Booster")
 
 
-def networks(profile: str) -> pd.DataFrame:
-    both = _beside_published(profile).droplevel(["condition", "dataset"])
-    if profile != "mnist-short":  # the published networks are others
-        both["published_pct"] = float("nan")
+def networks() -> pd.DataFrame:
+    both = _beside_published("mnist-short").droplevel(["condition", "dataset"])
     by_round = _with_brackets(both).T.add_prefix("T = ")
-    titles = {"worst_tenth_error_pct": "Worst tenth of the classes", "top5_error_pct": "Top-5"}
-    last = finals(profile).groupby("booster")[[*summary(profile).filter(titles)]].mean()
-    return by_round.join(shown(last.rename(columns=titles))).reset_index(names="Booster")
+    worst = finals("mnist-short").groupby("booster")[["worst_tenth_error_pct"]].mean()
+    return by_round.join(shown(worst).set_axis(["Worst class"], axis=1)).reset_index(
+        names="Booster"
+    )
 
 
 TABLES = {
     "trees-clean": partial(trees, "clean"),
     "trees-noisy": partial(trees, "20% noise"),
     "trees-claims": tree_claims,
-    "random-problems": random_problems,
-    "noise-sweep": partial(means, "noise-sweep", _ERROR, "condition", 1),
     "long-servedio": partial(means, "long-servedio", _ERROR, "condition", 2),
     "costs": partial(means, "costs", "test_cost", "dataset", 3),
-    "mnist-short": partial(networks, "mnist-short"),
-    "cifar100-cpu": partial(networks, "cifar100-cpu"),
+    "mnist-short": networks,
 }

@@ -14,12 +14,10 @@ _SCORES = [metric.column for metric in METRICS.values()]
 _COLUMNS = {  # by profile, what is kept besides the error
     "arena": [*_SCORES[1:], "doubt_precision", "doubt_auroc"],
     "trees-small": ["corrupted_weight_pct"],
-    "madelon": ["noise"],
     "costs": ["test_cost"],
     "mnist-short": ["worst_tenth_error_pct"],
-    "cifar100-cpu": ["worst_tenth_error_pct", "top5_error_pct"],
 }
-_EARLIER_ROUNDS = {"trees-small": [10, 100], "mnist-short": [1, 2, 3], "cifar100-cpu": [1, 2, 3]}
+_EARLIER_ROUNDS = {"trees-small": [10, 100], "mnist-short": [1, 2, 3]}
 
 
 def write_summary(folder: Path) -> None:

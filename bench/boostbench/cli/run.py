@@ -63,7 +63,7 @@ def main(args: Namespace) -> None:
         given["boosters"] = _FOR_IMAGE_FILES
     if not args.noise:
         recorded = [name for name, source in sources.items() if source.has_recorded_labels]
-        given["noise_by_dataset"] = {name: ["recorded", 0] for name in recorded}
+        given["noise_by_dataset"] = dict.fromkeys(recorded, "recorded")
     labels = sources if len(sources) == len(args.data) else [Path(text).name for text in args.data]
     name = "-".join(["run", *labels]).replace(":", "-")[:100]
     plan = make_plan(name, check(Profile, given, ""), sources=sources)
