@@ -92,9 +92,8 @@ def tuned_against_untuned() -> pd.DataFrame:
 def crowds() -> pd.DataFrame:
     cells = finals("arena").query("condition == @_CROWDS").set_index(["booster", "dataset"])
     error, loss = (cells[column].unstack() for column in ("test_error_pct", "log_loss"))
-    table = shown(error, 1, "column").join(
-        shown(loss, 2, "column"), lsuffix=", error in %", rsuffix=", log loss"
-    )
+    table = shown(error, 1, "column").add_suffix(", error in %")
+    table = table.join(shown(loss, 2, "column").add_suffix(", log loss"))
     return table.loc[error.mean(axis=1).sort_values(kind="stable").index].reset_index(
         names="Booster"
     )

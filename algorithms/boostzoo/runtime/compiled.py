@@ -66,7 +66,7 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile a function that only Python calls, on first use, and keep the result on disk."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compile_it = partial(numba.njit, nogil=True, error_model="numpy", **options)
+        compile_it: Any = partial(numba.njit, nogil=True, error_model="numpy", **options)
         if not _can_cache():
             return compile_it(function)
         # numba's index does not tell two compilations of one function apart by their options.
@@ -142,11 +142,10 @@ event.register("numba:compile", _Effort())
 # counting, which would cost more than their work.
 _INNER: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
 inner: Any = numba.njit(error_model="numpy", **_INNER)
-allocating: Any = numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_UNWRAPPED: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+allocating: Any = numba.njit(error_model="numpy", **_UNWRAPPED)
 # Never cached by itself: a kernel built on a cached copy forgets to start the threads, and crashes.
-inner_parallel: Any = numba.njit(
-    error_model="numpy", parallel=True, no_cpython_wrapper=True, no_cfunc_wrapper=True
-)
+inner_parallel: Any = numba.njit(error_model="numpy", parallel=True, **_UNWRAPPED)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
@@ -188,7 +187,7 @@ def count_parts(n_values: int) -> int:
 
 @inlined
 def part_of(n_rows: int, part: int, n_parts: int) -> slice:
-    part, n_parts = numba.int64(part), numba.int64(n_parts)
+    part, n_parts = numba.int64(part), numba.int64(n_parts)  # type: ignore[assignment]
     return slice(n_rows * part // n_parts, n_rows * (part + 1) // n_parts)
 
 

@@ -42,7 +42,8 @@ def parameters_are_only_stored(model: Any) -> None:
 def a_seed_fixes_the_model(model: Any) -> None:
     """Draw every random number from the round's `seed`, as np.random.default_rng(seed)."""
     noisy = np.where(np.arange(len(Y)) % 5, Y, (Y + 1) % 3)
-    assert_array_equal(*(_scores(clone(model).fit(X, noisy), X) for _ in range(2)))
+    first, second = (_scores(clone(model).fit(X, noisy), X) for _ in range(2))
+    assert_array_equal(first, second)
 
 
 def a_refit_starts_afresh(model: Any) -> None:

@@ -10,7 +10,7 @@ from boostzoo.trees.cpu.histogram import add_slot, clear_slot
 from boostzoo.trees.cpu.lanes import LANES, lane_sum, load, spread
 from boostzoo.trees.criteria import CHANCE, EVERY_SUBSET, FREE, RANKED
 
-_ONE, _TINY, _FINE, _LEAN_UNITS = np.float32([1, 1e-9, 2**20, 2**29])
+_ONE, _TINY, _FINE, _LEAN_UNITS = np.array([1, 1e-9, 2**20, 2**29], np.float32)
 _SLACK = 1.01  # for rounding
 
 

@@ -72,7 +72,7 @@ class CudaBackend:
         weights = pairs.weights.double()
         fixed = (weights * (_FIXED_POINT * 2**20 / weights.abs().sum())).long()
         (sums,) = read_back(
-            fixed.new_zeros(2 * n_nodes).index_add_(0, 2 * at + pairs.labels, fixed)
+            fixed.new_zeros(2 * n_nodes).index_add_(0, 2 * at + pairs.labels, fixed)  # type: ignore[operator]
         )
         return sums.reshape(n_nodes, 2)
 
