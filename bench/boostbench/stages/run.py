@@ -54,7 +54,7 @@ def run(
 
 
 def _jobs(plan: Plan, facts: dict[str, Facts], executor: Any, store: Store) -> list[Job]:
-    """What the store lacks."""
+    """What the store lacks. The largest come first, so that no core waits long for the last."""
     cells, folder, commit = wanted(plan, facts), store.folder.parent, git_commit()
     checkpoints, jobs = (folder / "checkpoints").absolute(), {}
     for cell, device in zip(cells, choose_devices(cells, facts, executor), strict=True):
@@ -63,17 +63,7 @@ def _jobs(plan: Plan, facts: dict[str, Facts], executor: Any, store: Store) -> l
         unkept = plan.keep_models and not model_path(folder, cell, job.key, about).exists()
         if unkept or not store.has(cell, job.key, device):
             jobs[job.key] = job
-    return _in_order(list(jobs.values()), facts)
-
-
-def _in_order(jobs: list[Job], facts: dict[str, Facts]) -> list[Job]:
-    """The largest come first, so that no core waits long for the last.
-
-    One cell of trees goes before any networks, which can then train while the engine compiles.
-    """
-    jobs = sorted(jobs, key=lambda j: (-work(j, facts), j.cell.dataset, j.cell.name))
-    first = next((place for place, job in enumerate(jobs) if not job.cell.networks), 0)
-    return jobs[first : first + 1] + jobs[:first] + jobs[first + 1 :]
+    return sorted(jobs.values(), key=lambda j: (-work(j, facts), j.cell.dataset, j.cell.name))
 
 
 def _executor(workers: int | None, scheduler: str | None) -> Any:
