@@ -17,12 +17,12 @@ profiles:
       plain-ensemble: {epochs: 8, batch_size: 64}
 
   arena:
-    about: Our boosters, today's libraries and two controls on real tables, with five kinds of label.
+    about: Our boosters, today's libraries and two controls on real tables, with six kinds of label.
     datasets: [adult, amazon, bank-marketing, blood-transfusion, cmc, credit-approval, credit-g,
                diabetes, electricity, eucalyptus, kc1, kr-vs-kp, magic, phoneme, qsar-biodeg, sick,
                soybean, spambase, theorem-proving, yeast, labelme, music]
     split: {test_share: 0.35, most_train: 5000, most_test: 10000}
-    noise: [0, 0.2, lopsided, {kind: instance, rate: 0.2}]
+    noise: [0, 0.2, lopsided, {kind: lopsided, checked: 200}, {kind: instance, rate: 0.2}]
     noise_by_dataset: {labelme: recorded, music: recorded}
     seeds: 1
     boosters:

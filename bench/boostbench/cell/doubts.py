@@ -12,7 +12,7 @@ _MOST_DOUBTFUL = 100
 
 
 def score_doubts(fit: Fit, model: Any) -> dict[str, Any]:
-    """`likelier_label_` and `noise_rate_` are optional."""
+    """`likelier_label_`, `noise_rate_` and `noise_interval_` are optional."""
     doubt, classes = np.asarray(model.label_doubt_, float), fit.data.classes
     if doubt.shape != fit.y.shape or not np.isfinite(doubt).all():
         raise UserError(f"label_doubt_ must be a finite number for each of {len(fit.y):,} rows.")
@@ -31,7 +31,12 @@ def score_doubts(fit: Fit, model: Any) -> dict[str, Any]:
     }
     if hasattr(model, "noise_rate_"):
         details["noise_rate"] = float(model.noise_rate_)
-    if 0 < fit.corrupted.mean() < 1:
-        details["doubt_precision"] = average_precision_score(fit.corrupted, doubt)
-        details["doubt_auroc"] = roc_auc_score(fit.corrupted, doubt)
+    if hasattr(model, "noise_interval_"):
+        details["noise_low"], details["noise_high"] = map(float, model.noise_interval_)
+    # A booster gets no credit for the labels that it was told of.
+    unchecked = np.setdiff1d(np.arange(len(doubt)), list(fit.checks.true_labels))
+    wrong, doubt = fit.corrupted[unchecked], doubt[unchecked]
+    if 0 < wrong.sum() < len(wrong):
+        details["doubt_precision"] = average_precision_score(wrong, doubt)
+        details["doubt_auroc"] = roc_auc_score(wrong, doubt)
     return details

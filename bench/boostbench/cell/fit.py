@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from boostbench.cell.checks import Checks
 from boostbench.cell.predicting import probabilities
 from boostbench.cell.selection import candidates, validation_splits
 from boostbench.data.dataset import Dataset
@@ -78,10 +79,13 @@ class Fit:
     ) -> None:
         self.cell, self.data, self.device, self.threads = cell, data, device, threads
         self.rows, self.test = cell.split.rows(data, cell.seed, cell.fold)
-        self.X, truth = data.rows(self.rows), data.y[self.rows]
-        self.y, self.noise_rate = cell.noise.apply(data, self.rows, cell.seed)
-        self.groups = np.arange(len(self.y)) if data.groups is None else data.groups[self.rows]
-        self.corrupted = self.y != truth
+        self.X, self.truth = data.rows(self.rows), data.y[self.rows]
+        self.given, self.noise_rate = cell.noise.apply(data, self.rows, cell.seed)
+        self.groups = np.arange(len(self.rows)) if data.groups is None else data.groups[self.rows]
+        self.checks = Checks({}, {})
+        if count := cell.noise.checked:
+            self.checks = Checks.simulated(self._splitter(self.given), self.truth, count, cell.seed)
+        self.y = self.checks.correct(self.given)
         self.costs = costs_of(cell, data.classes)
         self.checkpoint, self.networks, self.show = checkpoint, networks, show
         self._next_save = self._next_show = time.monotonic() + CHECKPOINT_SECONDS
@@ -90,6 +94,14 @@ class Fit:
         alone = device == "cpu" and threads == 1 and not cell.networks
         self._clock = time.process_time if alone else time.perf_counter
         self.progress = Progress.load(checkpoint)
+
+    @property
+    def corrupted(self) -> np.ndarray:
+        """A mask of the labels that are wrong, as the booster gets them."""
+        return self.y != self.truth
+
+    def _splitter(self, y: np.ndarray) -> Splitter:
+        return Splitter(self.data.X[self.rows], y, self.groups)
 
     def make(self, y: np.ndarray, params: dict[str, Any], rounds: int) -> Any:
         model = plugins.build(self.cell.booster, self.cell.params | params, rounds)
@@ -104,8 +116,7 @@ class Fit:
         if not cell.selection:
             return {}
         rounds = min(cell.rounds, cell.selection.rounds or cell.rounds)
-        splitter = Splitter(self.data.X[self.rows], self.y, self.groups)
-        splits = list(validation_splits(splitter, cell.selection, cell.seed))
+        splits = list(validation_splits(self._splitter(self.y), cell.selection, cell.seed))
         for params in candidates(cell.grid, cell.selection, cell.seed)[len(progress.selection) :]:
             started = self._clock()
             try:
@@ -139,12 +150,14 @@ class Fit:
 
     def train(self, params: dict[str, Any]) -> Any:
         cell, progress, keep = self.cell, self.progress, set(self.cell.recorded_rounds())
-        resume, extras = progress.model is not None, {}
+        resume = progress.model is not None
         model = self._placed(progress.model) if resume else self.make(self.y, params, cell.rounds)
+        if extras := self.checks.arguments_for(model, self.given):
+            self.y = self.given
         progress.model, noisy = model, self.corrupted.any()
         if cell.networks:
             held_out = np.arange(len(self.y))[::-1] < self.data.n_held_out
-            extras = {
+            extras |= {
                 "held_out": held_out if held_out.any() else None,
                 "on_epoch": self._show_epochs,
             }

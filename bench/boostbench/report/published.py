@@ -18,7 +18,7 @@ def with_published(study: Study, summary: pd.DataFrame, metric: str) -> pd.DataF
     rates = {
         name: noise.rate
         for name, noise in study.conditions.items()
-        if noise.kind == "symmetric" and not noise.between
+        if noise.kind == "symmetric" and not (noise.between or noise.checked)
     }
     # The studies had no costs. A booster under a name of its own is taken to differ from theirs.
     like = {}

@@ -14,6 +14,9 @@ from boostzoo.boosters.noise_aware.view import View
 from boostzoo.boosters.noise_aware.views import Scaler, Views, view_codes
 from boostzoo.data.costs import cost_matrix
 from boostzoo.noise.flips import Flips, fit_flips, genuine, label_probability
+from boostzoo.noise.judging import JudgesLabels
+from boostzoo.noise.labels import Labels, read_labels
+from boostzoo.noise.model import estimate_matrix
 from boostzoo.rules import Rule, one_of, positive, whole
 from boostzoo.runtime.arrays import Array, on_host
 from boostzoo.trees.backend import Backend
@@ -56,10 +59,11 @@ class State:
     held_out: Array  # (rows, classes): each row's scores from the booster that never saw it
     trust: Array  # in each row's label, by those scores
     flips: Flips
+    labels: Labels
 
 
 @parameters
-class NoiseAwareBoost(OnTrees[Engine]):
+class NoiseAwareBoost(JudgesLabels[Engine], OnTrees[Engine]):
     """Newton boosting that learns which labels are wrong, and stops by itself.
 
     `history_` has the estimated `noise_rate`, the `held_out_loss`, and the `sharpness` that
@@ -129,14 +133,17 @@ class NoiseAwareBoost(OnTrees[Engine]):
     def encode(self, X: np.ndarray) -> np.ndarray:
         return self.scaler_.transform(X)
 
-    def start(self, task: Task[Engine]) -> State:
+    def start(
+        self, task: Task[Engine], true_labels: Any = None, check_chances: Any = None
+    ) -> State:
+        labels = read_labels(task, self.classes_, true_labels, check_chances)
         n, K = len(task.y), task.n_classes
         fold_of = task.splitter.folds(self.n_folds, self._seeds[0])
         p = np.full((fold_of.max() + 2, n, K), 1 / K, np.float32)
         put, flips = task.learner.backend.put, Flips(0, 1, np.log(K))
         fold_rows = [put(np.flatnonzero(fold_of == fold)) for fold in range(len(p))]
         held_out, trust = put(np.zeros_like(p[0])), put(np.ones(n))
-        return State(put(fold_of), fold_rows, put(p), held_out, trust, flips)
+        return State(put(fold_of), fold_rows, put(p), held_out, trust, flips, labels)
 
     def boost(self, task: Task[Engine], state: State, seed: int) -> Round:
         (views, codes_of, backend), xp = task.learner, array_namespace(task.y)
@@ -187,14 +194,8 @@ class NoiseAwareBoost(OnTrees[Engine]):
             genuine(p_label, self._cautious(flips.random_share), K)
         )
 
-        self.noise_rate_ = flips.random_share * (1 - 1 / K)
-        # With no noise at all every doubt would be 0, so allow for one random label.
-        share = max(flips.random_share, 1 / len(y))
-        self.label_doubt_ = np.zeros(len(task.kept))
-        self.label_doubt_[task.kept] = (1 - genuine(p_label, share, K)) * (1 - p_label)
-        others = np.where(np.arange(K) == y[:, None], -np.inf, scores).argmax(axis=1)
-        self.likelier_label_ = np.repeat(self.classes_[:1], len(task.kept))
-        self.likelier_label_[task.kept] = self.classes_[others]
+        p = softmax(scores * flips.sharpness, axis=1).astype(float)
+        self.judge(task, state.labels, p, estimate_matrix(p, state.labels))
 
     def _own_trust(self, task: Task[Engine], state: State, fold: int) -> Array:
         """Through the noise model, a booster's gradient is the usual one times this."""

@@ -28,6 +28,7 @@ class Noise(Model):
     rate: Rate = 0.0
     between: tuple[Rate, Rate] | None = None  # each data set and seed draws its own rate
     matrix: tuple[tuple[Rate, ...], ...] | None = None  # chance that class i is labelled j
+    checked: Annotated[int, Field(strict=True, ge=0)] = 0  # rows whose true labels are revealed
 
     @model_validator(mode="before")
     @classmethod
@@ -59,15 +60,19 @@ class Noise(Model):
 
     @property
     def clean(self) -> bool:
-        return self.nominal_rate == 0
+        return self.nominal_rate == 0 and not self.checked
 
     @property
     def name(self) -> str:
+        return f"{self._title}, {self.checked} checked" if self.checked else self._title
+
+    @property
+    def _title(self) -> str:
         if self.nominal_rate is None:
             return f"{self.kind} noise"
         rates = "–".join(f"{100 * rate:.4g}" for rate in self.between or [self.nominal_rate])
         kind = {"symmetric": "", "pair": " pair-flip"}.get(self.kind, f" {self.kind}")
-        return "clean" if self.clean else f"{rates}%{kind} noise"
+        return "clean" if self.nominal_rate == 0 else f"{rates}%{kind} noise"
 
     def apply(self, data: Dataset, rows: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
         """Labels for `rows`, and the rate that was aimed at or, with none, the share changed."""

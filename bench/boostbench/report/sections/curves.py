@@ -106,7 +106,7 @@ class Curves:
         fixed = {
             name: noise
             for name, noise in self.study.conditions.items()
-            if noise.nominal_rate is not None and not noise.between
+            if noise.nominal_rate is not None and not (noise.between or noise.checked)
         }
         for kind in dict.fromkeys(noise.kind for noise in fixed.values() if not noise.clean):
             sweep = [name for name, noise in fixed.items() if noise.kind == kind or noise.clean]
