@@ -8,6 +8,7 @@ from joblib import hash as hash_of
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.utils.validation import has_fit_parameter
 
+from boostbench.data.dataset import UNCHECKED, Dataset
 from boostzoo.data.folds import Splitter
 from boostzoo.noise.drawing import draw_rows
 
@@ -21,6 +22,15 @@ class Checks:
 
     true_labels: dict[int, int]
     chances: dict[int, float]
+
+    @classmethod
+    def of(cls, data: Dataset, rows: np.ndarray) -> "Checks":
+        """Those that a person has checked, among the `rows` of a data set."""
+        if data.checked is None or data.chances is None:
+            return cls({}, {})
+        true, chances = data.checked[rows], data.chances[rows]
+        known = np.flatnonzero(true != UNCHECKED).tolist()
+        return cls({n: int(true[n]) for n in known}, {n: float(chances[n]) for n in known})
 
     @classmethod
     def simulated(cls, splitter: Splitter, truth: np.ndarray, count: int, seed: int) -> "Checks":

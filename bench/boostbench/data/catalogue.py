@@ -54,6 +54,8 @@ class Source(Model):
     # The plan fills these in.
     local: list[Path] = []  # the training rows and, if there are any, the test rows
     stamp: str = ""  # changes with their content
+    checked: Path | None = None  # a sample of its rows that a person has checked
+    checked_stamp: str = ""
     folds: int | None = None  # that the source prescribes
 
     @property

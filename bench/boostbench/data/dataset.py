@@ -10,6 +10,8 @@ import numpy as np
 from boostzoo.data.columns import Columns, Table
 from boostzoo.data.folds import Splitter
 
+UNCHECKED = -1
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -25,6 +27,11 @@ class Dataset:
     # (rows, votes): the classes that people gave each row, or -1, where `y` holds the true ones
     votes: np.ndarray | None = None
     places: np.ndarray | None = None  # where a user finds each row: its number or its file
+    id_name: str | None = None  # the column by which a user knows the rows
+    ids: Any = None  # its text, as an Arrow array
+    images: Any = None  # the files, where `X` holds features that were computed from them
+    checked: np.ndarray | None = None  # each row's true class, or UNCHECKED
+    chances: np.ndarray | None = None  # that each checked row had of being checked
     notes: tuple[str, ...] = ()  # how the source was understood
 
     @classmethod
@@ -39,6 +46,19 @@ class Dataset:
     @property
     def streamed(self) -> bool:
         return not isinstance(self.X, np.ndarray)
+
+    @property
+    def image_files(self) -> Any:
+        """None unless the rows are images on disk."""
+        return self.X if self.streamed else self.images
+
+    @property
+    def given(self) -> np.ndarray:
+        """The labels as they came: each row's first vote, where `y` holds the true ones."""
+        if self.votes is None:
+            return self.y
+        first = self.votes[np.arange(len(self.y)), (self.votes >= 0).argmax(axis=1)]
+        return np.where(first >= 0, first, self.y)
 
     @property
     def content(self) -> np.ndarray:
@@ -58,6 +78,8 @@ class Dataset:
         parts = self.y, self.folds, self.n_held_out or None, kinds, self.groups, order, self.votes
         for numbers in parts:
             hashed.update(b"|" if numbers is None else np.array(numbers, "<i8").tobytes())
+        if self.checked is not None:
+            hashed.update(np.array([self.checked, self.chances], "<f8").tobytes())
         return hashed.hexdigest()[:20]
 
     def place_of(self, row: int) -> int | str:

@@ -16,6 +16,8 @@ from python_calamine import CalamineError
 
 from boostbench.data import catalogue, download, generated, limits, open_ml, own_files
 from boostbench.data.catalogue import Source
+from boostbench.data.checked.originals import Originals
+from boostbench.data.checked.reading import CheckedFile
 from boostbench.data.dataset import Dataset
 from boostbench.data.facts import shape_of
 from boostbench.data.formats import array_files, cifar, crowds, image_folders, readers
@@ -56,6 +58,10 @@ def load(name: str, source: Source | None = None) -> Dataset:
 @lru_cache(maxsize=1)
 def _load(name: str, entry: str) -> Dataset:
     source = Source.model_validate_json(entry)
+    if source.checked and source.reader != "parsed":
+        unchecked = source.model_copy(update={"checked": None, "checked_stamp": ""})
+        data = load(name, unchecked)
+        return read_checked(source.checked, data, Originals.of(source, data)).added_to(data)
     if source.reader in GENERATORS:
         number = int(name.partition(":")[2] or 0)
         return _checked(
@@ -80,6 +86,13 @@ def _load(name: str, entry: str) -> Dataset:
     with atomic(parsed) as file:
         joblib.dump(data, file)
     return joblib.load(parsed, mmap_mode="r")
+
+
+def read_checked(path: Path, data: Dataset, originals: Originals) -> CheckedFile:
+    try:
+        return CheckedFile.read(path, data, originals)
+    except (*_BAD_FILE, *_BAD_FORMAT) as error:
+        raise UserError(f"{path.name} could not be read: {str(error).strip()}") from None
 
 
 def _parse(name: str, source: Source, files: list[Path]) -> Dataset:

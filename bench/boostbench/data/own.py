@@ -35,6 +35,7 @@ class Own(Reading):
     path: str  # or a name from the catalogue, or an OpenML id
     name: Name | None = None
     test: str | None = None
+    checked: str | None = None
 
 
 def _as_mapping(given: Any) -> Any:

@@ -10,7 +10,7 @@ from boostbench.data.catalogue import Source
 from boostbench.data.formats import image_folders
 from boostbench.data.own import Own, Reading
 from boostbench.errors import UserError
-from boostbench.files import digest, workspace
+from boostbench.files import digest, hash_file, workspace
 
 
 def resolve(entries: list[Own]) -> dict[str, Source]:
@@ -22,6 +22,8 @@ def resolve(entries: list[Own]) -> dict[str, Source]:
             found = _sources(own, _default_name(path, unnamed - {path}))
         except ValueError as error:
             raise UserError(error) from None
+        if own.checked:
+            found = {name: _with_checked(source, own.checked) for name, source in found.items()}
         for name, source in found.items():
             if sources.setdefault(name, source) != source:
                 raise UserError(
@@ -62,6 +64,14 @@ def _sources(own: Own, default_name: str) -> dict[str, Source]:
         return dict.fromkeys(names, entry)
     source = _local(Source(about="", credit="", reader="file"), own, options)
     return {own.name or default_name: source}
+
+
+def _with_checked(source: Source, given: str) -> Source:
+    if not (path := _located(given)).is_file():
+        raise UserError(f"There is no file {given}.")
+    if source.has_recorded_labels:
+        raise UserError("The data has every row's true label, so it takes no checked file.")
+    return source.model_copy(update={"checked": path, "checked_stamp": hash_file(path)})
 
 
 def _located(path: str) -> Path:

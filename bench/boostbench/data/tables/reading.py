@@ -49,8 +49,14 @@ def read(paths: list[Path], how: Reading) -> Dataset:
         times=np.concatenate([_times(schema.time, s) for s in sheets]) if schema.time else None,
         votes=votes,
         places=np.concatenate([sheet.rows for sheet in sheets]),
+        id_name=schema.row_id,
+        ids=_ids(schema.row_id, sheets, how) if schema.row_id else None,
         notes=tuple(notes),
     )
+
+
+def _ids(name: str, sheets: list[Sheet], how: Reading) -> pa.Array:
+    return pa.array(np.concatenate([groups.spellings(s, name, how) for s in sheets]), pa.string())
 
 
 @contextmanager
@@ -66,7 +72,7 @@ def _with_names_of(schema: Schema, sheet: Sheet) -> Sheet:
     names, columns = list(sheet.columns), {}
     places, time = Categories(names), schema.time.name if schema.time else None
     needed = [*schema.features.names, schema.target, schema.true_label, time]
-    for name in filter(None, [*needed, schema.id, schema.group]):
+    for name in filter(None, [*needed, schema.row_id, schema.group]):
         if (position := places.find(name)) is not None:
             columns[name] = sheet.columns[names[position]]
         elif name in needed:

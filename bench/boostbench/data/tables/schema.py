@@ -31,6 +31,7 @@ class Schema:
     group: str | None
     time: Column | None
     dropped: dict[str, list[str]]  # by the reason
+    row_id: str | None = None  # to show beside a row: the id, or a dropped column named like one
 
     def describe(self) -> list[str]:
         roles = {
@@ -73,6 +74,7 @@ def fit(sheet: Sheet, how: Reading) -> tuple[Schema, list[np.ndarray]]:
             dropped[_CONSTANT].append(name)
         else:
             features.append(feature)
+    named = (name for name in unusable if suspects[name].is_named)
     schema = Schema(
         Columns(tuple(feature.column for feature in features), from_file=True),
         target=target,
@@ -81,6 +83,7 @@ def fit(sheet: Sheet, how: Reading) -> tuple[Schema, list[np.ndarray]]:
         group=how.group,
         time=_fit_time(how.time, fitter, sheet) if how.time else None,
         dropped={reason: names for reason, names in dropped.items() if names},
+        row_id=how.id or found_id or next(named, None),
     )
     if not features:
         raise ValueError(" ".join(["No column is left to learn from.", *schema.describe()[1:]]))
