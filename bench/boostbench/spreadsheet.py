@@ -1,19 +1,10 @@
 """CSV files that people open in a spreadsheet."""
 
-import re
 from collections.abc import Collection
 
 import pandas as pd
 
-_FORMULA = re.compile(r"[=+\-@\t\r]")
-_SIGNED_NUMBER = re.compile(r"[-+][\d.]+")
-
-
-def inert(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    if isinstance(value, str) and _FORMULA.match(value) and not _SIGNED_NUMBER.fullmatch(value):
-        return f"'{value}"
-    return value
+from boostbench.data.formats.formulas import inert
 
 
 def free_name(name: str, ours: Collection[str]) -> str:

@@ -21,6 +21,7 @@ from boostbench.data.checked.lines import (
 from boostbench.data.checked.originals import Originals
 from boostbench.data.dataset import UNCHECKED, Dataset
 from boostbench.data.formats import table_files
+from boostbench.data.formats.formulas import restored
 from boostbench.data.own import Reading
 from boostbench.errors import some
 from boostbench.spreadsheet import free_name
@@ -62,7 +63,7 @@ def _filled_in(path: Path, data: Dataset) -> dict[int, dict[str, str]]:
     try:
         sheet = table_files.read(path, Reading(target=TRUE_LABEL))
     except ValueError as error:
-        if "--encoding" in str(error):  # which is the data's, and not this file's
+        if isinstance(error.__context__, UnicodeError):  # --encoding is the data's alone
             raise ValueError("It is not UTF-8 text. Save it as CSV UTF-8, or as .xlsx.") from None
         raise
     keys = {name: name for name in COLUMNS}
@@ -71,7 +72,7 @@ def _filled_in(path: Path, data: Dataset) -> dict[int, dict[str, str]]:
     columns = {
         key: ["" if value is None else spelled(value) for value in to_cells(cells).to_pylist()]
         for name, cells in sheet.columns.items()
-        if (key := keys.get(name.casefold().removeprefix("'")))
+        if (key := keys.get(restored(name).casefold()))
     }
     if not columns.keys() & {ROW, ROW_HASH, "id"}:
         raise ValueError(f"It needs a column {ROW!r}, or the data's id, to say which row is which.")
@@ -96,7 +97,7 @@ class _Matcher:
 
     def line(self, cells: dict[str, str]) -> Line:
         stamp = Stamp.parse(cells[ROW_HASH]) if cells[ROW_HASH] else None
-        place = cells[ROW].removeprefix("'")
+        place = cells[ROW]
         position = self._stamped(stamp, place) if stamp else self._named(place, cells["id"])
         return Line(position, self._class(cells[TRUE_LABEL]), _chance(cells[CHANCE]), stamp)
 
@@ -119,7 +120,7 @@ class _Matcher:
         if place:
             ways[f"{ROW} {place}"] = self._at(place)
         if id_:
-            ways[f"{self.data.id_name} {id_!r}"] = self._by_id.get(id_.removeprefix("'"), [])
+            ways[f"{self.data.id_name} {id_!r}"] = self._by_id.get(id_, [])
         if not ways:
             raise ValueError(f"It has a {TRUE_LABEL}, but names no row.")
         found, named = set.intersection(*map(set, ways.values())), " with ".join(ways)
