@@ -33,3 +33,18 @@ def pretend(monkeypatch):
 def card(request):
     if not HAS_CARD:
         request.getfixturevalue("pretend")
+
+
+@pytest.fixture(scope="session")
+def tiny_backbone(tmp_path_factory):
+    """A folder of random weights, as timm saves them: 64 features of images of 32 pixels."""
+    import timm
+    import torch
+
+    folder, options = tmp_path_factory.mktemp("backbone"), {"img_size": 32, "depth": 2}
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        network = timm.create_model("test_vit", **options)
+    network.pretrained_cfg = network.pretrained_cfg | {"input_size": (3, 32, 32)}
+    timm.models.save_for_hf(network, folder, model_args=options, safe_serialization=True)
+    return folder

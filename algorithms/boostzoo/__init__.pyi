@@ -7,4 +7,5 @@ from .boosters.samme import SAMME as SAMME
 from .boosters.sample_weighted import SampleWeightedBoost as SampleWeightedBoost
 from .boosters.softmax import SoftmaxBoost as SoftmaxBoost
 from .data.images import ImageFiles as ImageFiles
+from .frozen.backbone import Backbone as Backbone
 from .saved import load as load

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d, vali
 
 from boostzoo.data.columns import Columns, Table
 from boostzoo.data.images import ImageFiles
+from boostzoo.frozen.backbone import Embedded
 
 _DTYPES = [np.float64, np.float32, np.uint8]
 
@@ -18,6 +19,7 @@ _DTYPES = [np.float64, np.float32, np.uint8]
 def read_training_rows(booster: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
     """Rows of numbers, and labels. The booster gets `columns_`, `image_shape_` and their like."""
     y, booster.columns_ = check_labels(y), None
+    X, booster.backbone_ = (X.values, X.backbone) if isinstance(X, Embedded) else (X, None)
     booster.image_bits_ = X.bits if isinstance(X, ImageFiles) else None
     if isinstance(X, ImageFiles) and booster.streams:
         check_consistent_length(X.records, y := column_or_1d(y))
@@ -34,6 +36,7 @@ def read_training_rows(booster: Any, X: Any, y: Any) -> tuple[Any, np.ndarray]:
 
 def read_new_rows(booster: Any, X: Any) -> Any:
     """Rows in the form that the training rows had."""
+    X = _as_features(booster, X)
     if not booster.columns_ and _is_ready(booster, X):
         return X
     if isinstance(X, ImageFiles):
@@ -48,6 +51,21 @@ def read_new_rows(booster: Any, X: Any) -> Any:
     if not booster.columns_:
         return validate_data(booster, X, reset=False, **_accepted(booster))
     return _encoded(booster, X)
+
+
+def _as_features(booster: Any, X: Any) -> Any:
+    """Images go through the backbone that made the training rows, if one did."""
+    backbone = getattr(booster, "backbone_", None)  # older kept models lack it
+    if isinstance(X, Embedded):
+        if backbone and X.backbone.recipe != backbone.recipe:
+            raise ValueError(
+                f"X comes from other weights or another size than the training rows, which came "
+                f"from {backbone.name} at {backbone.size} pixels."
+            )
+        return X.values
+    if backbone and getattr(X, "ndim", 2) > 2:
+        return backbone.embed(X, booster.device, booster.threads).values
+    return X
 
 
 def _encoded(booster: Any, X: Any) -> np.ndarray:

@@ -1,7 +1,5 @@
 """Networks from torchvision and timm, new or pretrained."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +55,9 @@ def from_torchvision(shape: Shape, n_classes: int, name: str) -> nn.Module:
 
 
 def from_timm(shape: Shape, n_classes: int, name: str) -> nn.Module:
-    network = _timm().create_model(name, num_classes=n_classes)
+    import timm
+
+    network = timm.create_model(name, num_classes=n_classes)
     about = network.pretrained_cfg
     return Adapted(network, shape, about["input_size"][-1] if about["fixed_input_size"] else None)
 
@@ -76,7 +76,9 @@ def check_pretrained(source: str) -> None:
 
 
 def check_timm(name: str) -> None:
-    if not _timm().is_model(name):
+    import timm
+
+    if not timm.is_model(name):
         raise ValueError(f"timm has no network {name!r}.")
 
 
@@ -91,7 +93,9 @@ def published(source: str, shape: Shape, ours: Moments) -> nn.Module | None:
         about = weights.transforms()
         return Adapted(network, shape, about.crop_size[0]).rescale(ours, (about.mean, about.std))
     if library == "timm":
-        network = _timm().create_model(name, pretrained=True)
+        import timm
+
+        network = timm.create_model(name, pretrained=True)
         about = network.pretrained_cfg
         theirs = about["mean"], about["std"]
         return Adapted(network, shape, about["input_size"][-1]).rescale(ours, theirs)
@@ -107,11 +111,3 @@ def _torchvision_weights(name: str) -> Any:
         choices = ", ".join(f"torchvision/{network}.{tag}" for tag in known)
         raise ValueError(f"pretrained must name the weights. Choose from: {choices}.")
     return known[tag]
-
-
-def _timm() -> Any:
-    if not find_spec("timm"):
-        raise ValueError(
-            'This network needs timm: pip install ".[timm]", in a clone of boostbench.'
-        )
-    return import_module("timm")

@@ -26,7 +26,12 @@ _READING: dict[str, dict[str, Any]] = {  # the keys of a data set in params.yaml
     "encoding": {"help": "default: UTF-8"},
     "no-header": {"dest": "header", "action": "store_false", "help": "columns are 1, 2, 3..."},
     "sheet": {"help": "default: the one that has the target"},
-    "size": {"metavar": "PIXELS", "type": int, "help": "of images (default: theirs, up to 224)"},
+    "embed": {
+        "metavar": "NAME",
+        "help": "the frozen backbone that turns images into features: default (as for a folder "
+        "of images), timm/NETWORK.TAG, torchvision/NETWORK.WEIGHTS, a folder of weights, or none",
+    },
+    "size": {"metavar": "PIXELS", "type": int, "help": "of images (default: up to 224)"},
 }
 
 

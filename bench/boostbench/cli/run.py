@@ -59,7 +59,7 @@ def main(args: Namespace) -> None:
         "limits": {"seconds": args.time_limit, "memory_gb": args.memory_limit},
     }
     sources = resolve(check(Profile, given, "").datasets)
-    if not args.booster and all(source.reader == "images" for source in sources.values()):
+    if not args.booster and all(source.streamed for source in sources.values()):
         given["boosters"] = _FOR_IMAGE_FILES
     if not args.noise:
         recorded = [name for name, source in sources.items() if source.has_recorded_labels]

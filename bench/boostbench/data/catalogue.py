@@ -39,6 +39,15 @@ class Shape(Model):
     classes: int
 
 
+class Embedding(Model):
+    """How images become features."""
+
+    backbone: str
+    size: int | None = None
+    stamp: str = ""  # changes with the content of a folder of weights
+    device: str = "auto"
+
+
 class Source(Model):
     about: str
     credit: str
@@ -57,14 +66,25 @@ class Source(Model):
     checked: Path | None = None  # a sample of its rows that a person has checked
     checked_stamp: str = ""
     folds: int | None = None  # that the source prescribes
+    embed: Embedding | None = None
 
     @property
     def has_recorded_labels(self) -> bool:
         return self.recorded or bool(self.options.get("true_label"))
 
     @property
+    def streamed(self) -> bool:
+        """Whether boosters are given image files."""
+        return self.reader == "images" and not self.embed
+
+    @property
     def has_test_rows(self) -> bool:
         return self.numbered or len(self.local) > 1 or bool(self.shape and self.shape.test)
+
+    def on(self, device: str) -> Self:
+        """With any embedding done on `device`."""
+        embed = self.embed and self.embed.model_copy(update={"device": device})
+        return self.model_copy(update={"embed": embed})
 
 
 def paths() -> dict[str, Path]:

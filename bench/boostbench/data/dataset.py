@@ -1,14 +1,16 @@
 """A parsed data set."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from boostbench.files import digest
 from boostzoo.data.columns import Columns, Table
 from boostzoo.data.folds import Splitter
+from boostzoo.frozen.backbone import Backbone, Embedded
 
 UNCHECKED = -1
 
@@ -33,6 +35,8 @@ class Dataset:
     checked: np.ndarray | None = None  # each row's true class, or UNCHECKED
     chances: np.ndarray | None = None  # that each checked row had of being checked
     notes: tuple[str, ...] = ()  # how the source was understood
+    images: Any = None  # where `X` holds their features,
+    backbone: Backbone | None = None  # and what made those
 
     @classmethod
     def of(cls, X: Any, labels: Any, n_train: int | None = None, **more: Any) -> "Dataset":
@@ -69,7 +73,14 @@ class Dataset:
     def splitter(self) -> Splitter:
         return Splitter(self.X, self.y, self.groups)
 
+    @property
+    def as_pixels(self) -> "Dataset":
+        """The data set before any embedding."""
+        return replace(self, X=self.images, images=None, backbone=None) if self.backbone else self
+
     def hash(self) -> str:
+        if self.backbone:  # features are rounded by the hardware, and results outlast a machine
+            return digest(self.as_pixels.hash(), self.backbone.recipe)
         described = self.X.shape, self.X.dtype.str, self.classes.tolist(), self.n_train
         kinds = self.columns.n_categories if self.columns else None
         order = None if self.times is None else np.unique(self.times, return_inverse=True)[1]
@@ -89,4 +100,6 @@ class Dataset:
 
     def rows(self, chosen: np.ndarray) -> Any:
         """As a booster takes them: a table's rows come with the kinds of their columns."""
+        if self.backbone:
+            return Embedded(self.X[chosen], self.backbone)
         return Table(self.X[chosen], self.columns) if self.columns else self.X[chosen]

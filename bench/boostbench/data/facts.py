@@ -42,9 +42,16 @@ def describe(source: Source, data: Dataset, split: Split | None = None) -> Facts
     train, test = (split or Split()).rows(data, seed=0)
     shape, warnings, notes = shape_of(data), _warnings(data, train, test), list(data.notes)
     notes += _how_it_is_split(data, len(train) + len(test))
-    if source.shape and shape != source.shape:
+    if data.backbone:
+        notes.append(
+            f"Images become features through {data.backbone.name}, pretrained and frozen, at "
+            f"{data.backbone.size} pixels a side."
+        )
+    elif data.streamed:
+        notes.insert(0, f"Images are read as RGB, {data.X.size} pixels a side.")
+    if source.shape and shape_of(data.as_pixels) != source.shape:
         warnings.append("This is not the whole data set, so no published figure applies.")
-    if source.local or data.notes:
+    if source.local or data.notes or data.backbone:
         counts = zip(data.classes, np.bincount(data.y), strict=True)
         classes = some([f"{name} ({count:,})" for name, count in counts])
         tested = f", {shape.test:,} of them for testing" if data.has_test_rows else ""
@@ -52,6 +59,7 @@ def describe(source: Source, data: Dataset, split: Split | None = None) -> Facts
             f"{len(data.y):,} rows{tested}; {shape.features:,} features; {shape.classes:,} classes"
         )
         notes.insert(0, f"{size}: {classes}.")
+    is_whole = shape == source.shape and len(train) + len(test) == len(data.y)
     return Facts(
         hash=data.hash(),
         credit=source.credit,
@@ -61,7 +69,7 @@ def describe(source: Source, data: Dataset, split: Split | None = None) -> Facts
         notes=notes,
         image_shape=data.X.shape[1:] if data.X.ndim > 2 else None,
         streamed=data.streamed,
-        standard=shape == source.shape and len(train) + len(test) == len(data.y),
+        standard=is_whole and not data.backbone,
         columns_hash=digest(repr(data.columns)),
     )
 

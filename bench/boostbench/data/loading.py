@@ -12,10 +12,11 @@ from typing import Any
 from zipfile import BadZipFile
 
 import joblib
+import numpy as np
 from python_calamine import CalamineError
 
-from boostbench.data import catalogue, download, generated, limits, open_ml, own_files
-from boostbench.data.catalogue import Source
+from boostbench.data import catalogue, download, embedding, generated, limits, open_ml, own_files
+from boostbench.data.catalogue import Embedding, Source
 from boostbench.data.checked.originals import Originals
 from boostbench.data.checked.reading import CheckedFile
 from boostbench.data.dataset import Dataset
@@ -24,6 +25,8 @@ from boostbench.data.formats import array_files, cifar, crowds, image_folders, r
 from boostbench.data.version import reading_code
 from boostbench.errors import UserError, unknown
 from boostbench.files import cache_folder, digest
+from boostzoo.frozen.backbone import Backbone
+from boostzoo.frozen.weights import NoWeights
 from boostzoo.runtime.atomic import atomic
 
 _BAD_FILE = ValueError, TypeError, LookupError, OSError, EOFError, UserError
@@ -58,34 +61,64 @@ def load(name: str, source: Source | None = None) -> Dataset:
 @lru_cache(maxsize=1)
 def _load(name: str, entry: str) -> Dataset:
     source = Source.model_validate_json(entry)
-    if source.checked and source.reader != "parsed":
+    if source.reader == "parsed":
+        return joblib.load(source.local[0], mmap_mode="r")
+    if source.checked:
         unchecked = source.model_copy(update={"checked": None, "checked_stamp": ""})
         data = load(name, unchecked)
         return read_checked(source.checked, data, Originals.of(source, data)).added_to(data)
+    data = _read(name, source)
+    if not (embed := source.embed):
+        return data
+    origin = digest(_origin(source), embed.backbone, embed.size)
+    version = digest(data.hash(), embed.stamp, reading_code())
+    X, backbone = _cached(origin, version, lambda: _embed(name, data.X, embed))
+    return replace(data, X=X, images=data.X, backbone=backbone)
+
+
+def _read(name: str, source: Source) -> Dataset:
     if source.reader in GENERATORS:
         number = int(name.partition(":")[2] or 0)
         return _checked(
             name, source, Dataset.of(*GENERATORS[source.reader](number, **source.options))
         )
-    if source.reader == "parsed":
-        return joblib.load(source.local[0], mmap_mode="r")
     if source.reader not in READERS:
         raise UserError(f"{name}: {unknown('reader', source.reader, READERS | GENERATORS)}")
     fetched = [download.fetch(remote) for remote in source.files]
     if not fetched and not source.local:
         return _parse(name, source, [])
-    # An edited file replaces its earlier parse, so the cache does not grow with every edit.
-    origin = digest(source.model_dump(mode="json", exclude={"stamp"}))
     version = digest(source.stamp, reading_code(), [sha for _, sha in fetched])
-    parsed = cache_folder() / "parsed" / f"{origin}-{version}.joblib"
+    files = source.local or [path for path, _ in fetched]
+    return _cached(_origin(source), version, lambda: _parse(name, source, files))
+
+
+def _origin(source: Source) -> str:
+    return digest(source.model_dump(mode="json", exclude={"stamp", "embed"}))
+
+
+def _cached(origin: str, version: str, make: Callable[[], Any]) -> Any:
+    """A new version replaces the earlier one, so the cache does not grow with every edit."""
+    path = cache_folder() / "parsed" / f"{origin}-{version}.joblib"
     with suppress(Exception):  # absent or damaged
-        return joblib.load(parsed, mmap_mode="r")  # mapped, so that all workers share one copy
-    data = _parse(name, source, source.local or [path for path, _ in fetched])
-    for old in parsed.parent.glob(f"{origin}-*"):
+        return joblib.load(path, mmap_mode="r")  # mapped, so that all workers share one copy
+    made = make()
+    for old in path.parent.glob(f"{origin}-*"):
         old.unlink(missing_ok=True)
-    with atomic(parsed) as file:
-        joblib.dump(data, file)
-    return joblib.load(parsed, mmap_mode="r")
+    with atomic(path) as file:
+        joblib.dump(made, file)
+    return joblib.load(path, mmap_mode="r")
+
+
+def _embed(name: str, images: Any, embed: Embedding) -> tuple[np.ndarray, Backbone]:
+    try:
+        backbone = Backbone.open(embed.backbone, embed.size, images)
+        return embedding.features(backbone, images, embed.device), backbone
+    except NoWeights as error:
+        raise UserError(
+            f"{error} Or train on the pixels, with `--embed none` (`embed: none` in params.yaml)."
+        ) from None
+    except ValueError as error:
+        raise UserError(f"{name} could not be embedded: {error}") from None
 
 
 def read_checked(path: Path, data: Dataset, originals: Originals) -> CheckedFile:

@@ -28,6 +28,7 @@ class Reading(Model):
     encoding: str = "utf-8-sig"
     header: bool = True
     sheet: str | None = None
+    embed: Annotated[str, Field(min_length=1)] | None = None
     size: Annotated[int, Field(ge=1)] | None = None
 
 

@@ -6,11 +6,13 @@ import re
 from pathlib import Path
 
 from boostbench.data import catalogue, limits
-from boostbench.data.catalogue import Source
+from boostbench.data.catalogue import Embedding, Source
 from boostbench.data.formats import image_folders
 from boostbench.data.own import Own, Reading
 from boostbench.errors import UserError
 from boostbench.files import digest, hash_file, workspace
+from boostzoo.frozen import weights
+from boostzoo.frozen.backbone import DEFAULT
 
 
 def resolve(entries: list[Own]) -> dict[str, Source]:
@@ -19,7 +21,7 @@ def resolve(entries: list[Own]) -> dict[str, Source]:
     unnamed = {path for path, own in zip(paths, entries, strict=True) if not own.name}
     for own, path in zip(entries, paths, strict=True):
         try:
-            found = _sources(own, _default_name(path, unnamed - {path}))
+            found = _embedded(own, _default_name(path, unnamed - {path}))
         except ValueError as error:
             raise UserError(error) from None
         if own.checked:
@@ -42,6 +44,21 @@ def _default_name(path: Path, others: set[Path]) -> str:
     return re.sub(r"[^\w.-]+", "-", "-".join(parts[-depth:])).lstrip("_.-") or "data"
 
 
+def _embedded(own: Own, default_name: str) -> dict[str, Source]:
+    """The entry's sources, with its backbone. A user's folder of images has one by default."""
+    is_listed = not catalogue.paths().keys().isdisjoint([own.path, own.name])
+    by_default = "default" if _located(own.path).is_dir() and not is_listed else "none"
+    if (backbone := own.embed or by_default) == "none":
+        return _sources(own.model_copy(update={"embed": None}), default_name)
+    backbone, stamp = DEFAULT if backbone == "default" else backbone, ""
+    if not backbone.startswith(weights.LIBRARIES):
+        folder = _located(backbone)
+        backbone, stamp = str(folder), weights.hash_of(weights.in_folder(folder))
+    embed = Embedding(backbone=backbone, size=own.size, stamp=stamp)
+    found = _sources(own.model_copy(update={"embed": None, "size": None}), default_name)
+    return {name: source.model_copy(update={"embed": embed}) for name, source in found.items()}
+
+
 def _sources(own: Own, default_name: str) -> dict[str, Source]:
     options = own.model_dump(include=set(Reading.model_fields), exclude_defaults=True)
     if own.path.startswith("openml"):
@@ -59,9 +76,11 @@ def _sources(own: Own, default_name: str) -> dict[str, Source]:
         names = catalogue.expand([own.path])
         if (entry := catalogue.entry(names[0])).path:
             return {own.path: _local(entry, own.model_copy(update={"path": entry.path}), options)}
-        if given := [*options, *own.model_dump(include={"name", "test"}, exclude_none=True)]:
+        if given := [*options, *own.model_dump(include={"test"}, exclude_none=True)]:
             raise UserError(f"{own.path} is in the catalogue, so it takes no {given[0]}.")
-        return dict.fromkeys(names, entry)
+        if own.name and entry.numbered:
+            raise UserError(f"{own.path} is known by its number, so it takes no name.")
+        return dict.fromkeys([own.name] if own.name else names, entry)
     source = _local(Source(about="", credit="", reader="file"), own, options)
     return {own.name or default_name: source}
 

@@ -10,5 +10,6 @@ from boostzoo.runtime.source import hash_source
 @cache
 def reading_code() -> str:
     """A hash. Parsed copies depend on it, but cells only on the data that comes out."""
-    folders = Path(__file__).parent, Path(boostzoo.__file__).parent / "data"
+    zoo = Path(boostzoo.__file__).parent
+    folders = Path(__file__).parent, zoo / "data", zoo / "frozen"
     return hash_source(path for folder in folders for path in folder.rglob("*.py"))

@@ -32,7 +32,7 @@ def group(jobs: list[Job], at_once: int | None, gpus: int) -> list[list[Job]]:
     """What each task runs: one cell or, on a GPU, a few cells of networks on the same data."""
 
     def company(job: Job) -> str | None:
-        fills_a_card = job.source.reader == "images" or job.cell.params.get("n_devices", 1) > 1
+        fills_a_card = job.source.streamed or job.cell.params.get("n_devices", 1) > 1
         shares = job.device == "cuda" and job.cell.networks and not fills_a_card
         return job.cell.dataset if shares else None
 

@@ -28,6 +28,7 @@ _COVERED_ELSEWHERE = (
     "boostbench.data.formats",
     "boostbench.data.tables",
     "boostzoo.data.columns",
+    "boostzoo.frozen",
     # by nothing, since they cannot change a prediction
     "boostbench.console",
     "boostbench.errors",

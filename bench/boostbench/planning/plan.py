@@ -47,6 +47,7 @@ def make_plan(
         sources = sources or resolve(profile.datasets)
     except UserError as error:
         raise UserError(f"{origin}datasets: {error}") from None
+    sources = {dataset: source.on(profile.device) for dataset, source in sources.items()}
     if mistake := _unknown_name(profile, sources):
         raise UserError(origin + mistake)
 

@@ -1,4 +1,4 @@
-"""CIFAR-100's archive, ImageNet's archives, and image folders."""
+"""The CIFAR archives, ImageNet's archives, and image folders."""
 
 import io
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from PIL import Image
 from scipy.io import savemat
 
@@ -89,23 +90,24 @@ def test_imagenet_with_no_path_says_how_to_get_it(monkeypatch):
 
 def test_a_folders_stray_files_are_ignored_and_an_empty_image_is_named(tmp_path):
     root = folder_of_pictures(tmp_path / "pictures")
-    before = fetch(plan(str(root)))["pictures"].hash
+    pixels = {"path": str(root), "embed": "none"}
+    before = fetch(plan(pixels))["pictures"].hash
     (root / ".ipynb_checkpoints").mkdir()
     for stray in "README.txt", "n01/Thumbs.db", "n01/._0.JPEG":
         (root / stray).write_text("not an image")
-    assert fetch(plan(str(root)))["pictures"].hash == before
+    assert fetch(plan(pixels))["pictures"].hash == before
     (root / "n01/0.JPEG").write_bytes(picture((200, 0, 0)))
-    assert fetch(plan(str(root)))["pictures"].hash != before
+    assert fetch(plan(pixels))["pictures"].hash != before
     (root / "n02/empty.JPEG").touch()
     with pytest.raises(UserError, match=f"{root / 'n02/empty.JPEG'} is empty"):
-        fetch(plan(str(root)))
+        fetch(plan(pixels))
 
 
 def test_an_image_folder_through_dvc_with_its_models_kept(workspace):
     root = folder_of_pictures(workspace.path / "pictures")
     recipe = {"estimator": "cnn", "epochs": 8, "batch_size": 4, "crop": 0.5, "n_estimators": 2}
     boosters = {"class-weighted": recipe, "low": recipe | {"booster": "class-weighted", "lam": 0.1}}
-    datasets = [{"path": "pictures", "size": 65}]
+    datasets = [{"path": "pictures", "size": 65, "embed": "none"}]
     workspace.profile(
         datasets=datasets, seeds=1, keep_models=True, boosters=boosters | {"samme": {}}
     )
@@ -121,7 +123,8 @@ def test_an_image_folder_through_dvc_with_its_models_kept(workspace):
 
 
 def test_a_long_run_is_announced(capsys, tmp_path):
-    planned = plan(str(folder_of_pictures(tmp_path / "pictures")), shared={"epochs": 10**9})
+    root = folder_of_pictures(tmp_path / "pictures")
+    planned = plan({"path": str(root), "embed": "none"}, shared={"epochs": 10**9})
     job = Job(planned.cells[0], planned.sources["pictures"], "", "cpu", tmp_path)
     announce([job], fetch(planned), lambda: 0)
     assert "This will take about" in (said := capsys.readouterr().out)
@@ -145,3 +148,21 @@ def test_a_cifar_archive_can_hold_nothing_but_arrays(tmp_path):
     with pytest.raises(ValueError, match="mkdir, which no array needs"):
         cifar.read([path])
     assert not (tmp_path / "sprung").exists()
+
+
+def test_cifar_n_labels_join_only_the_archive_that_they_were_given_for(tmp_path):
+    names, true = ["ship", "cat", "frog"], np.array([0, 1, 2, 2, 1])
+    members = {"batches.meta": {"label_names": names}}
+    for name, label in zip([*range(1, 6), None], [*true, 0], strict=True):
+        batch = {"data": np.full((1, 3072), label, np.uint8), "labels": [int(label)]}
+        members[f"data_batch_{name}" if name else "test_batch"] = batch
+    files = [tmp_path / "cifar.tar.gz", tmp_path / "human.pt"]
+    files[0].write_bytes(tar({name: pickle.dumps(m, 4) for name, m in members.items()}, "w:gz"))
+    torch.save({"clean_label": true, "worse_label": np.array([0, 0, 2, 1, 1])}, files[1])
+    data = cifar.read(files, votes=["worse_label"])
+    assert data.classes[data.y].tolist() == [names[label] for label in data.X[:, 0, 0, 0]]
+    assert data.classes[data.votes[:5, 0]].tolist() == ["ship", "ship", "frog", "cat", "cat"]
+    assert (data.n_train, data.votes[5, 0]) == (5, -1)
+    torch.save({"clean_label": true[::-1].copy(), "worse_label": true}, files[1])
+    with pytest.raises(ValueError, match=r"clean_label in human\.pt differs"):
+        cifar.read(files, votes=["worse_label"])

@@ -88,7 +88,6 @@ def test_trees_take_small_images_and_decline_large_ones(colours):
 
 
 def test_a_pretrained_first_round_from_timm():
-    pytest.importorskip("timm")
     if not (sample := Path(os.environ.get("BOOSTBENCH_MIRROR", ""), "imagenet-sample")).is_dir():
         pytest.skip("needs BOOSTBENCH_MIRROR to name a folder")
     folders = sorted((sample / "train").iterdir())[:3]

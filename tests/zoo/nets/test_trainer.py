@@ -41,8 +41,6 @@ def test_depths_and_odd_image_sizes(name, depth):
 
 @pytest.mark.parametrize("name", ["squeezenet1_1", "timm/test_vit", f"{__name__}:dropping"])
 def test_networks_by_name_take_small_grey_images(name):
-    if name.startswith("timm"):
-        pytest.importorskip("timm")
     model = PlainEnsemble(1, **QUICK | {"estimator": name, "epochs": 1}).fit(X[:20], Y[:20])
     assert model.predict_proba(X[:3]).shape == (3, 10)
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from boostbench.data.dataset import Dataset
 
-_NO_VOTE = -1
+NO_VOTE = -1
 
 
 def music(files: list[Path]) -> Dataset:
@@ -20,7 +20,7 @@ def music(files: list[Path]) -> Dataset:
     votes["class"] = pd.Index(data.classes).get_indexer(votes["class"])
     votes["turn"] = votes.groupby("id").cumcount()
     by_song = votes.pivot(index="id", columns="turn", values="class").reindex(songs.index)
-    return replace(data, votes=by_song.fillna(_NO_VOTE).to_numpy(int))
+    return replace(data, votes=by_song.fillna(NO_VOTE).to_numpy(int))
 
 
 def labelme(files: list[Path]) -> Dataset:
@@ -28,5 +28,5 @@ def labelme(files: list[Path]) -> Dataset:
     X = np.concatenate([np.load(file) for file in files[:2]])
     y = np.concatenate([np.loadtxt(file, dtype=int) for file in files[2:4]])
     answers = np.loadtxt(files[4], dtype=int)
-    votes = np.pad(answers, [(0, len(y) - len(answers)), (0, 0)], constant_values=_NO_VOTE)
+    votes = np.pad(answers, [(0, len(y) - len(answers)), (0, 0)], constant_values=NO_VOTE)
     return Dataset.of(X, y, len(answers), votes=votes)

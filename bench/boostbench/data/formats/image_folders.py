@@ -50,7 +50,7 @@ def read(where: list[Path], size: int | None = None, halve_test: bool = False) -
     X, n_held_out = ImageFiles.scan(images, size), int(given.sum())
     X = replace(X, bits=bits_in_use(X.records[: len(train)]) or X.bits)
     data = Dataset.of(X, labels, len(train) + n_held_out, n_held_out=n_held_out)
-    notes = [f"Images are read as RGB, {X.size} pixels a side."]
+    notes = []
     if X.bits:
         notes.append(f"Images of 16 bits are scaled from the {X.bits} that they use.")
     if test:
