@@ -5,8 +5,28 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from boostzoo.data.copies import find_copies
+
+
+def group_numbers(names: np.ndarray) -> np.ndarray:
+    """Each row's group as a number. A row with no group is in one of its own."""
+    numbers = pd.factorize(names)[0]
+    return np.where(numbers < 0, len(names) + np.arange(len(names)), numbers)
+
+
+def join_groups(groupings: list[np.ndarray]) -> np.ndarray:
+    """Each row's group, from 0, where rows that share a number in any grouping are in one."""
+    from scipy.sparse import coo_array, csgraph
+
+    # The graph has a node for each group of each grouping, and a row links those that it is in.
+    n = len(groupings[0])
+    nodes = [k * n + np.unique(each, return_inverse=True)[1] for k, each in enumerate(groupings)]
+    starts, ends = np.tile(nodes[0], len(nodes)), np.concatenate(nodes)
+    links = coo_array((np.ones(len(ends), bool), (starts, ends)), shape=(len(ends), len(ends)))
+    joined = csgraph.connected_components(links, directed=False)[1][nodes[0]]
+    return np.unique(joined, return_inverse=True)[1]
 
 
 @dataclass(frozen=True)
@@ -21,15 +41,7 @@ class Splitter:
     def groups(self) -> np.ndarray:
         """Each row's group, from 0. A copy that is in two given groups makes them one."""
         copies = find_copies(self.X)
-        if self.given is None:
-            return copies
-        from scipy.sparse import coo_array, csgraph
-
-        n = len(self.y)
-        given = np.unique(self.given, return_inverse=True)[1]
-        links = coo_array((np.ones(n, bool), (given, n + copies)), shape=(2 * n, 2 * n))
-        joined = csgraph.connected_components(links, directed=False)[1][given]
-        return np.unique(joined, return_inverse=True)[1]
+        return copies if self.given is None else join_groups([self.given, copies])
 
     @property
     def n_groups(self) -> int:

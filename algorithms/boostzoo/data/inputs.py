@@ -10,6 +10,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_consistent_length, column_or_1d, validate_data
 
 from boostzoo.data.columns import Columns, Table
+from boostzoo.data.folds import group_numbers
 from boostzoo.data.images import ImageFiles
 from boostzoo.frozen.backbone import Embedded
 
@@ -106,13 +107,11 @@ def _flatten(X: Any) -> tuple[Any, tuple[int, ...] | None]:
 
 
 def check_groups(groups: Any, n_rows: int) -> np.ndarray | None:
-    """Each row's group as a number. A row with no group is in one of its own."""
     if groups is None:
         return None
     if np.shape(groups) != (n_rows,):
         raise ValueError(f"groups has shape {np.shape(groups)}, but X has {n_rows} rows.")
-    numbers = pd.factorize(np.asarray(groups))[0]
-    return np.where(numbers < 0, n_rows + np.arange(n_rows), numbers)
+    return group_numbers(np.asarray(groups))
 
 
 def check_labels(y: Any) -> Any:

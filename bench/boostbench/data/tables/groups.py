@@ -2,11 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from boostbench.data.formats.sheet import Sheet
 from boostbench.data.own import Reading
+from boostzoo.data.folds import group_numbers, join_groups
 from boostzoo.data.values import cells
 
 
@@ -14,17 +13,12 @@ def joined(sheets: list[Sheet], names: list[str], how: Reading) -> np.ndarray | 
     """A number for each row, shared by rows that any of the columns links. None if none does."""
     if not names:
         return None
-    n_rows, links = sum(map(len, sheets)), []
+    n_rows, groupings = sum(map(len, sheets)), []
     for name in names:
         texts = np.concatenate([spellings(sheet, name, how) for sheet in sheets])
-        codes = pd.factorize(texts)[0]
-        rows = np.flatnonzero(codes >= 0)
-        firsts = rows[np.unique(codes[rows], return_index=True)[1]]
-        links.append([rows, firsts[codes[rows]]])
-    ends = np.concatenate(links, axis=1)
-    graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(n_rows, n_rows))
-    n_groups, numbers = connected_components(graph, directed=False)
-    return numbers if n_groups < n_rows else None
+        groupings.append(group_numbers(texts))
+    numbers = pd.factorize(join_groups(groupings))[0]  # in the order of their first rows
+    return numbers if numbers.max() + 1 < n_rows else None
 
 
 def spellings(sheet: Sheet, name: str, how: Reading) -> np.ndarray:
