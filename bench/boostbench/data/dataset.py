@@ -16,6 +16,15 @@ UNCHECKED = -1
 
 
 @dataclass(frozen=True)
+class Layout:
+    """How the training file was laid out. A model reads later files by it."""
+
+    header: tuple[str, ...] = ()  # every column, whatever its role
+    separator: str | None = None
+    first_index: int = 1  # of the features in LIBSVM's format
+
+
+@dataclass(frozen=True)
 class Dataset:
     X: Any  # (rows, features), or images (rows, channels, height, width), or their files
     y: np.ndarray  # positions in `classes`
@@ -31,12 +40,12 @@ class Dataset:
     places: np.ndarray | None = None  # where a user finds each row: its number or its file
     id_name: str | None = None  # the column by which a user knows the rows
     ids: Any = None  # its text, as an Arrow array
-    images: Any = None  # the files, where `X` holds features that were computed from them
     checked: np.ndarray | None = None  # each row's true class, or UNCHECKED
     chances: np.ndarray | None = None  # that each checked row had of being checked
     notes: tuple[str, ...] = ()  # how the source was understood
-    images: Any = None  # where `X` holds their features,
-    backbone: Backbone | None = None  # and what made those
+    images: Any = None  # where `X` holds features that were computed from them
+    backbone: Backbone | None = None  # what computed those features
+    layout: Layout = Layout()
 
     @classmethod
     def of(cls, X: Any, labels: Any, n_train: int | None = None, **more: Any) -> "Dataset":

@@ -7,6 +7,7 @@ import matplotlib
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from boostbench.data.formats.formulas import inert
 from boostbench.report.blocks import Picture, Table
 from boostbench.report.canvas import RC
 from boostbench.report.page import Page
@@ -61,14 +62,8 @@ def _frames(page: Page) -> dict[str, pd.DataFrame]:
     if page.costs is not None:
         frames["costs.csv"] = page.costs[[*_MEAN_COLUMNS, "low", "high"]]
     if page.doubtful is not None:
-        frames["doubtful-rows.csv"] = page.doubtful.map(_inert)
+        frames["doubtful-rows.csv"] = page.doubtful.map(inert)
     return frames
-
-
-def _inert(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running text as a formula."""
-    risky = isinstance(value, str) and re.match(r"[=+\-@\t\r]", value)
-    return f"'{value}" if risky and not re.fullmatch(r"[-+][\d.]+", str(value)) else value
 
 
 def _templates() -> Environment:

@@ -1,6 +1,7 @@
 """Weka's ARFF."""
 
 import re
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import arff
@@ -18,22 +19,12 @@ from boostzoo.data.values.times import DateStyle, parse_dates
 _RETYPED = re.compile(
     r"""(?im)^[ \t]*@attribute\s+('[^']*'|"[^"]*"|\S+)\s+(date|integer)\b[ \t]*(.*)$"""
 )
-_JAVA_FIELDS = {
-    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d"},
-    **{
-        "d": "%d",
-        "HH": "%H",
-        "hh": "%I",
-        "mm": "%M",
-        "ss": "%S",
-        "SSS": "%f",
-        "a": "%p",
-        "Z": "%z",
-    },
-}
+_JAVA_DAY = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d"}
+_JAVA_TIME = {"HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z"}
+_JAVA_FIELDS = _JAVA_DAY | {"d": "%d"} | _JAVA_TIME
 
 
-def read(path: Path, how: Reading) -> Sheet:
+def read(path: Path, how: Reading, landmarks: Collection[str]) -> Iterator[Sheet]:
     date_formats = {}
 
     def retyped(found: re.Match[str]) -> str:
@@ -58,7 +49,7 @@ def read(path: Path, how: Reading) -> Sheet:
         if name in date_formats:
             cells = _dates(name, cells, DateStyle(date_formats[name], latest_year=how.latest_year))
         columns[name] = cells.dictionary_encode() if isinstance(kind, list) else cells
-    return Sheet(columns, np.arange(len(rows)) + 1)
+    yield Sheet(columns, np.arange(len(rows)) + 1)
 
 
 def _as_strptime(java_format: str) -> str | None:

@@ -8,10 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from boostbench.data import limits
-from boostbench.data.dataset import Dataset
+from boostbench.data.dataset import Dataset, Layout
 
 Rows = tuple[np.ndarray, np.ndarray]
 _LIBSVM_LINE = re.compile(rb"[-+\d.e]+(\s+qid:\d+)?(\s+\d+:[-+.\w]+)+")
+_FEATURE_ZERO = re.compile(rb"\s0+:")
 _LINES_TO_TELL = 20
 
 
@@ -32,10 +33,16 @@ def _data_lines(path: Path) -> Iterator[tuple[int, bytes]]:
                 yield number, content
 
 
+def _first_index(paths: list[Path]) -> int:
+    """Features count from 1, unless some row has a feature 0."""
+    lines = (line for path in paths for _, line in _data_lines(path))
+    return 0 if any(map(_FEATURE_ZERO.search, lines)) else 1
+
+
 def libsvm(paths: list[Path]) -> list[Rows]:
     from sklearn.datasets import load_svmlight_files
 
-    parts = load_svmlight_files(paths)
+    parts = load_svmlight_files(paths, zero_based=_first_index(paths) == 0)
     limits.check_table(sum(X.shape[0] for X in parts[::2]), parts[0].shape[1])
     return [(X.toarray(), y) for X, y in zip(parts[::2], parts[1::2], strict=True)]
 
@@ -72,7 +79,9 @@ def read(paths: list[Path], reader: str) -> Dataset:
             )
     X, y = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     limits.check_table(len(X), X[:1].size)
+    layout = Layout()
     if READERS[reader] is libsvm:
+        layout = Layout(first_index=_first_index(paths))
         places = np.array([number for path in paths for number, _ in _data_lines(path)])
     else:
         places = np.concatenate([np.arange(len(labels)) + 1 for _, labels in parts])
@@ -83,7 +92,7 @@ def read(paths: list[Path], reader: str) -> Dataset:
             row, label = places[odd[0]], y[odd[0]]
             raise ValueError(f"The label of row {row}, {label}, is blank or continuous.")
         y = y.astype(int)
-    return Dataset.of(X, y, len(parts[0][1]), places=places)
+    return Dataset.of(X, y, len(parts[0][1]), places=places, layout=layout)
 
 
 def _channels_first(X: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from boostbench.data.formats.formulas import restored
 from boostbench.data.own import Reading
 from boostbench.errors import some, unknown
 from boostzoo.data.values.cells import tidied
@@ -35,22 +36,23 @@ def find_target(names: Collection[str], how: Reading) -> str:
     return find_column(how.target, names, "target column")
 
 
-def header_row(rows: Rows, how: Reading) -> int | None:
-    """The first row that is too full to be a title, and that names the target, if there is one."""
+def header_row(rows: Rows, how: Reading, landmarks: Collection[str]) -> int | None:
+    """The first row that is too full to be a title, and names one of `landmarks`, if given."""
     filled = [sum(1 for cell in row if cell.strip()) for row in rows]
     usual = int(np.median([count for count in filled if count] or [0]))
+    may_be_one_column = len(landmarks) == 1 and not how.target
+    fewest = max(1 if may_be_one_column else 2, usual // 2 + 1)
+    wanted = set(map(_folded, landmarks)) if how.header else set()
     for number, row in enumerate(rows):
-        if filled[number] < max(2, usual // 2 + 1):
-            continue
-        if not (how.header and how.target) or _folded(how.target) in map(_folded, row):
+        if filled[number] >= fewest and (not wanted or wanted.intersection(map(_folded, row))):
             return number
     return None
 
 
-def find_header(views: dict[str, Rows], how: Reading) -> Header:
+def find_header(views: dict[str, Rows], how: Reading, landmarks: Collection[str]) -> Header:
     """`views` are the top rows as each separator splits them, or those of each sheet."""
-    # If none names the target, the likeliest header serves to say what there is instead.
-    found = _headers(views, how) or _headers(views, how.model_copy(update={"target": None}))
+    # If none names a landmark, the likeliest header serves to say what there is instead.
+    found = _headers(views, how, landmarks) or _headers(views, how, ())
     if not found:
         raise ValueError("It has no row with two or more values, so it is not a table.")
 
@@ -60,7 +62,7 @@ def find_header(views: dict[str, Rows], how: Reading) -> Header:
 
     view = max(found, key=merit)
     names = [
-        (tidied(cell) or f"unnamed {number}") if how.header else str(number)
+        (restored(tidied(cell)) or f"unnamed {number}") if how.header else str(number)
         for number, cell in enumerate(views[view][found[view]], start=1)
     ]
     if how.target:
@@ -70,10 +72,10 @@ def find_header(views: dict[str, Rows], how: Reading) -> Header:
     return Header(view, found[view] + 1 if how.header else found[view], names)
 
 
-def _headers(views: dict[str, Rows], how: Reading) -> dict[str, int]:
-    rows = {view: header_row(top, how) for view, top in views.items()}
+def _headers(views: dict[str, Rows], how: Reading, landmarks: Collection[str]) -> dict[str, int]:
+    rows = {view: header_row(top, how, landmarks) for view, top in views.items()}
     return {view: row for view, row in rows.items() if row is not None}
 
 
 def _folded(name: str) -> str:
-    return tidied(name).casefold()
+    return restored(tidied(name)).casefold()

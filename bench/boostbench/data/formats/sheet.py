@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+CELLS_AT_ONCE = 1 << 20  # where a file is read in batches
+
 
 @dataclass(frozen=True)
 class Sheet:
@@ -13,6 +15,17 @@ class Sheet:
     rows: np.ndarray  # the number by which a user finds each row
     separator: str | None = None
     notes: tuple[str, ...] = ()
+
+    @classmethod
+    def joined(cls, batches: list["Sheet"]) -> "Sheet":
+        """Of consecutive rows of one file."""
+        columns = {
+            name: pa.chunked_array([batch.columns[name] for batch in batches])
+            for name in batches[0].columns
+        }
+        rows = np.concatenate([batch.rows for batch in batches])
+        notes = tuple(note for batch in batches for note in batch.notes)
+        return cls(columns, rows, batches[0].separator, notes)
 
     def __len__(self) -> int:
         return len(self.rows)

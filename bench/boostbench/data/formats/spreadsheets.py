@@ -1,5 +1,6 @@
 """Excel's and OpenDocument's workbooks."""
 
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from boostbench.errors import unknown
 from boostzoo.data.values.cells import GAPS, to_cells
 
 
-def read(path: Path, how: Reading) -> Sheet:
+def read(path: Path, how: Reading, landmarks: Collection[str]) -> Iterator[Sheet]:
     with pd.ExcelFile(path, engine="calamine") as book:
         if how.sheet and how.sheet not in book.sheet_names:
             raise ValueError(unknown("sheet", how.sheet, book.sheet_names))
@@ -24,14 +25,14 @@ def read(path: Path, how: Reading) -> Sheet:
     tops = {
         name: rows.head(TOP_ROWS).astype(str).to_numpy().tolist() for name, rows in sheets.items()
     }
-    holders = [name for name, top in tops.items() if header_row(top, how) is not None]
-    if len(holders) > 1 and how.target:
+    holders = [name for name, top in tops.items() if header_row(top, how, landmarks) is not None]
+    if len(holders) > 1 and landmarks:
         raise ValueError(f"The sheets {', '.join(holders)} could all be meant. Give --sheet.")
-    chosen, start, names = find_header(tops, how)
+    chosen, start, names = find_header(tops, how, landmarks)
     body = sheets[chosen].to_numpy()[start:]
     limits.check_table(*body.shape)
     columns = {name: _cells(values, how) for name, values in zip(names, body.T, strict=True)}
-    return Sheet(columns, np.arange(len(body)) + start + 1)
+    yield Sheet(columns, np.arange(len(body)) + start + 1)
 
 
 def _cells(values: Any, how: Reading) -> pa.Array:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from boostbench.data import limits
-from boostbench.data.dataset import Dataset
+from boostbench.data.dataset import Dataset, Layout
 from boostbench.data.formats import table_files
 from boostbench.data.formats.sheet import Sheet
 from boostbench.data.own import Reading
@@ -24,6 +24,7 @@ from boostzoo.data.values.cells import spelled
 def read(paths: list[Path], how: Reading) -> Dataset:
     """A second path holds the test rows."""
     train = table_files.read(paths[0], how)
+    layout = Layout(tuple(train.columns), train.separator)
     schema, values = fit(train, how)
     sheets, notes = [train], [*schema.describe(), *train.notes]
     for path in paths[1:]:
@@ -52,6 +53,7 @@ def read(paths: list[Path], how: Reading) -> Dataset:
         id_name=schema.row_id,
         ids=_ids(schema.row_id, sheets, how) if schema.row_id else None,
         notes=tuple(notes),
+        layout=layout,
     )
 
 

@@ -7,10 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
 from boostbench.data import limits, own_files
+from boostbench.data.formats import delimited, parquet, table_files
+from boostbench.data.formats.formulas import inert, inert_cells
+from boostbench.data.own import Reading
 
 ROWS = [f"{n * n},ok,{'pq'[n % 2]}" for n in range(8)]
 
@@ -129,3 +133,32 @@ def test_libsvm_with_comments_and_qid_keeps_its_line_numbers(name):
     assert (data.X.tolist(), data.places.tolist()) == ([[0.5, 0], [0, 2]], [3, 5])
     with pytest.raises(ValueError, match="no named columns, so it takes no group"):
         read(name, group="1")
+
+
+@pytest.mark.parametrize("name", ["even.csv", "ragged.csv", "t.parquet"])
+def test_batches_are_the_rows_of_the_whole_file(name, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK", 1)
+    monkeypatch.setattr(delimited, "_BLOCK_PER_COLUMN", 40)
+    for module in delimited, parquet:
+        monkeypatch.setattr(module, "CELLS_AT_ONCE", 20)
+    names = [f"n{n}" for n in range(100)]
+    lines = ["a,b", *(f"{name},1" for name in names), "Total,100"]
+    if name == "ragged.csv":
+        lines[60] = "n59"
+    Path(name).write_text("\n".join(["A title", "", *lines]))
+    if name == "t.parquet":
+        pd.read_csv(name, skiprows=2).to_parquet(name)
+    batches = list(table_files.batches(Path(name), Reading(), ["b", "c"]))
+    assert len(batches) > 3
+    assert [cell for batch in batches for cell in batch.columns["a"].to_pylist()] == names
+    first = 1 if name == "t.parquet" else 4
+    assert_array_equal(np.concatenate([batch.rows for batch in batches]), np.arange(100) + first)
+    assert batches[-1].notes[-1] == f"Left out as totals: row {first + 100}."
+
+
+def test_the_apostrophe_before_a_formula_comes_off():
+    texts = ["=1+1", "@a", "-x", "+1-2", "'=a", "'tis", "-1.5", "a=b"]
+    written = ["'=1+1", "'@a", "'-x", "'+1-2", "''=a", "'tis", "-1.5", "a=b"]
+    assert list(map(inert, texts)) == inert_cells(pa.array(texts)).to_pylist() == written
+    pd.DataFrame({"'=a": written, "y": "p"}).to_csv("t.csv", index=False)
+    assert table_files.read(Path("t.csv"), Reading(target="y")).columns["=a"].to_pylist() == texts
