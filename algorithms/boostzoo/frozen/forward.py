@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from functools import lru_cache
+from typing import Any
 
 import joblib
 import numpy as np
@@ -16,7 +17,14 @@ from boostzoo.runtime.hardware import Needs, pick_device
 
 # A CPU is fastest on a batch that fits its caches, and a GPU on a large one.
 _PIXELS_AT_ONCE = {"cpu": 4 * 224**2, "cuda": 128 * 224**2}
-_GPU_BYTES = 2 << 30
+
+
+def _try_gpu() -> None:
+    ones = torch.ones(1, 8, 8, 8, dtype=fastest_dtype("cuda"), device="cuda")
+    torch.conv2d(ones, ones).item()
+
+
+GPU_NEEDS = Needs(_try_gpu, memory=2 << 30)
 
 
 def batch_size(size: int, device: str) -> int:
@@ -39,7 +47,7 @@ def forward(
     threads: int | None,
 ) -> Iterator[np.ndarray]:
     """The features of `rows`, a batch at a time. The next batch is decoded meanwhile."""
-    device = pick_device(device, Needs(_try_gpu, _GPU_BYTES))
+    device = pick_device(device, GPU_NEEDS)
     threads, dtype = threads or joblib.cpu_count(), fastest_dtype(device)
     module, step = _prepared(network, device, dtype), batch_size(network.size, device)
     with ThreadPoolExecutor(threads) as pool:
@@ -61,14 +69,10 @@ def forward(
 def _prepared(network: Network, device: str, dtype: torch.dtype) -> nn.Module:
     """Products are in `dtype`. Norms and the sums between blocks stay in float32."""
     module = deepcopy(network.module).to(device)
+    layer: Any
     for layer in module.modules():
         if isinstance(layer, nn.Linear | nn.Conv2d):
             layer.to(dtype)  # or autocast would do so for every batch
         if device == "cpu" and dtype == torch.bfloat16 and hasattr(layer, "fused_attn"):
             layer.fused_attn = False  # torch's fused kernel is slower there than plain products
     return module
-
-
-def _try_gpu() -> None:
-    ones = torch.ones(1, 8, 8, 8, dtype=fastest_dtype("cuda"), device="cuda")
-    torch.conv2d(ones, ones).item()

@@ -1,5 +1,6 @@
 """A pretrained network of timm's or torchvision's, with its classifier taken off."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -71,9 +72,11 @@ def _load(name: str, size: int | None, changed: tuple[tuple[Path, int], ...]) ->
                 published = _from_torchvision(within, size)
             elif library == "timm":
                 overlay = {"file": str(files[0]), "custom_load": False}
-                published = _from_timm(within, size, pretrained_cfg_overlay=overlay)
+                about = _timm_config(within).to_dict()
+                published = _from_timm(within, about, size, pretrained_cfg_overlay=overlay)
             else:
-                published = _from_timm(f"local-dir:{name}", size)
+                about = json.loads(files[0].read_bytes())["pretrained_cfg"]
+                published = _from_timm(f"local-dir:{name}", about, size)
         module = _FromBytes(published).eval().requires_grad_(False)
         blank = torch.zeros(1, published.size, published.size, 3, dtype=torch.uint8)
         _, n_features = module(blank).shape
@@ -94,11 +97,9 @@ def _timm_config(name: str) -> Any:
     return timm.models.get_pretrained_cfg(name)
 
 
-def _from_timm(name: str, size: int | None, **options: Any) -> _Published:
+def _from_timm(name: str, about: dict[str, Any], size: int | None, **options: Any) -> _Published:
     import timm
 
-    with torch.device("meta"):
-        about = timm.create_model(name).pretrained_cfg
     size = size or min(_USUAL_SIZE, about["input_size"][-1])
     if about.get("fixed_input_size"):
         options["img_size"] = size  # timm then resamples the embeddings of position

@@ -29,7 +29,7 @@ def from_hub(repository: str, filename: str | None = None) -> Path:
         raise NoWeights(
             f"The weights of {repository} are not cached, and the model hub did not give them: "
             f"{_first_line(error)}\nOn a machine with access, run `hf download {repository} "
-            "--local-dir backbone`. Then copy that folder here, and name it as the backbone."
+            f"--cache-dir hub`, and copy what is in hub/ to {hub.constants.HF_HUB_CACHE} here."
         ) from None
 
 

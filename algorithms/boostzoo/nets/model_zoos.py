@@ -58,7 +58,7 @@ def from_timm(shape: Shape, n_classes: int, name: str) -> nn.Module:
     import timm
 
     network = timm.create_model(name, num_classes=n_classes)
-    about = network.pretrained_cfg
+    about: Any = network.pretrained_cfg
     return Adapted(network, shape, about["input_size"][-1] if about["fixed_input_size"] else None)
 
 
@@ -90,7 +90,7 @@ def published(source: str, shape: Shape, ours: Moments) -> nn.Module | None:
 
         weights = _torchvision_weights(name)
         network = models.get_model(name.partition(".")[0], weights=weights)
-        about = weights.transforms()
+        about: Any = weights.transforms()
         return Adapted(network, shape, about.crop_size[0]).rescale(ours, (about.mean, about.std))
     if library == "timm":
         import timm

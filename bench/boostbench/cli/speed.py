@@ -7,7 +7,7 @@ from pathlib import Path
 from boostbench.errors import UserError
 
 _ON_ANY_MACHINE = ["samme", "boosters", "fits", "prediction", "scaling", "startup"]
-_ON_ANY_MACHINE += ["reading", "networks"]
+_ON_ANY_MACHINE += ["reading", "networks", "embedding"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -47,6 +47,7 @@ def main(args: Namespace) -> None:
         "startup": startup.benchmark,
         "reading": reading.benchmark,
         "networks": lambda: import_module("boostbench.speed.networks").benchmark(),
+        "embedding": lambda: import_module("boostbench.speed.embedding").benchmark(args.data),
         "gpu": boosters.gpu,
     }
     console.print(f"On {hardware('cuda' if 'gpu' in parts else 'cpu')}")

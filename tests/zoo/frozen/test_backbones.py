@@ -72,7 +72,7 @@ def test_torchvisions_weights_are_taken_from_its_cache(tmp_path, monkeypatch):
 def test_timms_weights_are_taken_from_the_hubs_cache_or_else_explained(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    with pytest.raises(NoWeights, match=r"hf download timm/test_vit\.r160_in1k --local-dir"):
+    with pytest.raises(NoWeights, match=r"hf download timm/test_vit\.r160_in1k --cache-dir"):
         Backbone.open("timm/test_vit.r160_in1k")
     repository = tmp_path / "models--timm--test_vit.r160_in1k"
     for folder in "refs", "snapshots/1":

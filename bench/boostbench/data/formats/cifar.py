@@ -90,7 +90,7 @@ def _votes(path: Path, keys: Sequence[str], true: np.ndarray) -> np.ndarray:
     """People's labels go by row alone, so the file's true labels must be the archive's."""
     import torch
 
-    rebuild = np.empty(0).__reduce__()[0]
+    rebuild: Any = np.empty(0).__reduce__()[0]
     allowed: list[Any] = [np.ndarray, np.dtype, np.dtypes.Int64DType, rebuild]
     with torch.serialization.safe_globals([*allowed, (rebuild, _NUMPY_1_REBUILD)]):
         labels = torch.load(path, weights_only=True)
