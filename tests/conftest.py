@@ -48,3 +48,23 @@ def tiny_backbone(tmp_path_factory):
     network.pretrained_cfg = network.pretrained_cfg | {"input_size": (3, 32, 32)}
     timm.models.save_for_hf(network, folder, model_args=options, safe_serialization=True)
     return folder
+
+
+@pytest.fixture
+def offline_hub(tmp_path, monkeypatch):
+    """The model hub is out of reach and its cache empty. Calling this caches a tiny network."""
+    import timm
+    from safetensors.torch import save_file
+
+    def add():
+        repository = tmp_path / "models--timm--test_vit.r160_in1k"
+        for folder in "refs", "snapshots/1":
+            (repository / folder).mkdir(parents=True)
+        (repository / "refs/main").write_text("1")
+        weights = timm.create_model("test_vit").state_dict()
+        save_file(weights, repository / "snapshots/1/model.safetensors")
+        return "timm/test_vit.r160_in1k"
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    return add

@@ -90,7 +90,7 @@ def published(source: str, shape: Shape, ours: Moments) -> nn.Module | None:
 
         weights = _torchvision_weights(name)
         network = models.get_model(name.partition(".")[0], weights=weights)
-        about: Any = weights.transforms()
+        about = weights.transforms()
         return Adapted(network, shape, about.crop_size[0]).rescale(ours, (about.mean, about.std))
     if library == "timm":
         import timm

@@ -105,8 +105,6 @@ def test_the_catalogues_images_are_embedded_and_then_match_no_published_figure(t
         load(*source_of("iris", embed=str(tiny_backbone)))
 
 
-def test_with_no_weights_the_message_offers_the_pixels(pictures, tmp_path, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+def test_with_no_weights_the_message_offers_the_pixels(pictures, offline_hub):
     with pytest.raises(UserError, match=r"(?s)not cached.*hf download.*--embed none"):
         load(*source_of(pictures))

@@ -69,19 +69,12 @@ def test_torchvisions_weights_are_taken_from_its_cache(tmp_path, monkeypatch):
     np.testing.assert_allclose(found.values, wanted, atol=1e-3 * wanted.max())
 
 
-def test_timms_weights_are_taken_from_the_hubs_cache_or_else_explained(tmp_path, monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+def test_timms_weights_are_taken_from_the_hubs_cache_or_else_explained(offline_hub):
     with pytest.raises(NoWeights, match=r"hf download timm/test_vit\.r160_in1k --cache-dir"):
         Backbone.open("timm/test_vit.r160_in1k")
-    repository = tmp_path / "models--timm--test_vit.r160_in1k"
-    for folder in "refs", "snapshots/1":
-        (repository / folder).mkdir(parents=True)
-    (repository / "refs/main").write_text("1")
-    weights = timm.create_model("test_vit").state_dict()
-    save_file(weights, repository / "snapshots/1/model.safetensors")
-    assert Backbone.open("timm/test_vit.r160_in1k").size == 160
-    assert Backbone.open("timm/test_vit.r160_in1k", 48).embed(IMAGES).values.shape == (6, 64)
+    name = offline_hub()
+    assert Backbone.open(name).size == 160
+    assert Backbone.open(name, 48).embed(IMAGES).values.shape == (6, 64)
 
 
 def test_an_image_gives_the_same_features_however_it_comes(tiny_backbone, tmp_path, monkeypatch):
