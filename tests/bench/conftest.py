@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 import shutil
 import socket
 import subprocess
@@ -17,6 +18,7 @@ import psutil
 import pytest
 from ruamel.yaml import YAML
 
+from boostbench import cli
 from boostbench.planning.scaffold import new_workspace
 
 _FAULTY = "Raises", "Crashes", "Waits", "Hangs", "Swells"
@@ -191,6 +193,19 @@ def finished(tmp_path_factory):
     )
     space.said = space.run("dvc", "repro")
     return space
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Runs `boostbench` in this process and a new folder, and gives what it printed."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["boostbench", *shlex.split(line)])
+        cli.main()
+        return capsys.readouterr().out
+
+    return run
 
 
 class Services:

@@ -7,11 +7,25 @@ imports what it needs inside `main`, so that `--help` is quick.
 import sys
 from argparse import ArgumentParser
 
-from boostbench.cli import check, init, listing, new_booster, report, run, speed, stage, ui
+from boostbench.cli import (
+    check,
+    fit,
+    init,
+    listing,
+    new_booster,
+    predict,
+    report,
+    run,
+    speed,
+    stage,
+    ui,
+)
 from boostbench.errors import UserError
 
 _COMMANDS = {
     "run": run,
+    "fit": fit,
+    "predict": predict,
     "report": report,
     "ui": ui,
     "list": listing,

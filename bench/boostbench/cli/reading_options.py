@@ -1,6 +1,7 @@
 """The options that say how to read a user's data."""
 
 from argparse import SUPPRESS, ArgumentParser, Namespace
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from boostbench.errors import UserError
@@ -35,10 +36,10 @@ _READING: dict[str, dict[str, Any]] = {  # the keys of a data set in params.yaml
 }
 
 
-def add_reading_options(parser: ArgumentParser) -> None:
+def add_reading_options(parser: ArgumentParser, only: Iterable[str] = _READING) -> None:
     group = parser.add_argument_group("reading your data")
-    for name, options in _READING.items():
-        group.add_argument(f"--{name}", default=SUPPRESS, **options)
+    for name in only:
+        group.add_argument(f"--{name}", default=SUPPRESS, **_READING[name])
 
 
 def reading_of(args: Namespace) -> dict[str, Any]:

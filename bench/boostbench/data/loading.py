@@ -31,7 +31,7 @@ from boostzoo.runtime.atomic import atomic
 
 _BAD_FILE = ValueError, TypeError, LookupError, OSError, EOFError, UserError
 _BAD_FORMAT = BadZipFile, CalamineError, TarError, UnpicklingError, csv.Error
-
+BAD_DATA = *_BAD_FILE, *_BAD_FORMAT
 
 READERS: dict[str, Callable[..., Any]] = {  # each gives a data set, or its rows and labels
     "table": readers.table,
@@ -124,7 +124,7 @@ def _embed(name: str, images: Any, embed: Embedding) -> tuple[np.ndarray, Backbo
 def read_checked(path: Path, data: Dataset, originals: Originals) -> CheckedFile:
     try:
         return CheckedFile.read(path, data, originals)
-    except (*_BAD_FILE, *_BAD_FORMAT) as error:
+    except BAD_DATA as error:
         raise UserError(f"{path.name} could not be read: {str(error).strip()}") from None
 
 
@@ -139,7 +139,7 @@ def _parse(name: str, source: Source, files: list[Path]) -> Dataset:
         if len(data.classes) < 2:
             raise ValueError(f"Every row has the class {data.classes.tolist()[0]!r}.")
         return _checked(name, source, data)
-    except (*_BAD_FILE, *_BAD_FORMAT) as error:
+    except BAD_DATA as error:
         # A login page served in place of the data must not stay in the cache for good.
         for remote in source.files:
             download.forget(remote)

@@ -18,6 +18,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from boostbench.cell.fit import Fit
+from boostbench.cell.predicting import for_users
 from boostbench.cell.scoring import score
 from boostbench.data.catalogue import Source
 from boostbench.data.dataset import Dataset
@@ -155,8 +156,8 @@ def run_job(job: Job, threads: int) -> Done:
         history=scores.history,
         details=scores.details,
     )
-    files = vars(model).pop("checkpoint_files_", [])
-    kept = _for_users(model, data) if job.keep_model else None
+    files = getattr(model, "checkpoint_files_", [])
+    kept = pickle.dumps(for_users(model, data.classes)) if job.keep_model else None
     own = [job.checkpoint, job.curves, *fit.progress.spent, *files[1:]]
     return Done(result, scores.predictions.to_bytes(), kept, own, shared=files[:1])
 
@@ -194,15 +195,6 @@ def _params(model: Any) -> dict[str, Any]:
     params.pop("checkpoints", None)
     text = json.dumps(params, default=lambda v: v.tolist() if hasattr(v, "tolist") else repr(v))
     return json.loads(text, parse_constant=str)
-
-
-def _for_users(model: Any, data: Dataset) -> bytes:
-    """The model, made to predict the data's own labels."""
-    model.classes_ = data.classes[model.classes_]
-    if hasattr(model, "likelier_label_"):
-        model.likelier_label_ = data.classes[model.likelier_label_]
-    model.set_params(n_jobs=None, **{"checkpoints": None} if hasattr(model, "checkpoints") else {})
-    return pickle.dumps(model)
 
 
 @cache

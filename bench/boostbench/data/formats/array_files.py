@@ -1,5 +1,6 @@
 """Files that hold only numbers: LIBSVM's format and numpy's."""
 
+import io
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -9,11 +10,14 @@ import numpy as np
 
 from boostbench.data import limits
 from boostbench.data.dataset import Dataset, Layout
+from boostbench.data.formats.sheet import CELLS_AT_ONCE
 
 Rows = tuple[np.ndarray, np.ndarray]
 _LIBSVM_LINE = re.compile(rb"[-+\d.e]+(\s+qid:\d+)?(\s+\d+:[-+.\w]+)+")
 _FEATURE_ZERO = re.compile(rb"\s0+:")
+_LABEL = re.compile(rb"^[^\s:]+(\s|$)")
 _LINES_TO_TELL = 20
+_ENDS = "", "_train", "_test"  # of the names of arrays
 
 
 def kind_of(path: Path) -> str | None:
@@ -53,9 +57,7 @@ def npz(paths: list[Path]) -> list[Rows]:
     for path in paths:
         with np.load(path) as file:
             names = {name.lower(): name for name in file}
-            ends = [
-                end for end in ("", "_train", "_test") if {f"x{end}", f"y{end}"} <= names.keys()
-            ]
+            ends = [end for end in _ENDS if {f"x{end}", f"y{end}"} <= names.keys()]
             if not ends:
                 raise ValueError(f"{path.name} must hold X and y, but has: {', '.join(file)}.")
             parts += [(file[names[f"x{end}"]], file[names[f"y{end}"]]) for end in ends]
@@ -93,6 +95,36 @@ def read(paths: list[Path], reader: str) -> Dataset:
             raise ValueError(f"The label of row {row}, {label}, is blank or continuous.")
         y = y.astype(int)
     return Dataset.of(X, y, len(parts[0][1]), places=places, layout=layout)
+
+
+def unlabelled(path: Path, reader: str, n_features: int, first_index: int) -> Iterator[Rows]:
+    """Some rows at a time, with their numbers. Any labels are ignored."""
+    if READERS[reader] is libsvm:
+        return _unlabelled_libsvm(path, n_features, first_index)
+    return _unlabelled_npz(path)
+
+
+def _unlabelled_libsvm(path: Path, n_features: int, first_index: int) -> Iterator[Rows]:
+    from sklearn.datasets import load_svmlight_file
+
+    lines = _data_lines(path)
+    while batch := dict(islice(lines, CELLS_AT_ONCE // n_features + 1)):
+        labelled = (b"0 " + _LABEL.sub(b"", line, count=1) for line in batch.values())
+        X = load_svmlight_file(io.BytesIO(b"\n".join(labelled)), zero_based=first_index == 0)[0]
+        X.resize(len(batch), n_features)  # a later feature was 0 in every training row
+        yield X.toarray(), np.array(list(batch))
+
+
+def _unlabelled_npz(path: Path) -> Iterator[Rows]:
+    done = 0
+    with np.load(path) as file:
+        names = {name.lower(): name for name in file}
+        if not (parts := [names[f"x{end}"] for end in _ENDS if f"x{end}" in names]):
+            raise ValueError(f"{path.name} must hold X, but has: {', '.join(file)}.")
+        for name in parts:
+            X = _channels_first(file[name])
+            yield X, np.arange(len(X)) + done + 1
+            done += len(X)
 
 
 def _channels_first(X: np.ndarray) -> np.ndarray:

@@ -78,13 +78,19 @@ def _class_folders(place: Path) -> Iterator[Path]:
     return (p for p in sorted(place.iterdir()) if p.is_dir() and not _is_hidden(p.name))
 
 
+def images_under(folder: Path) -> Iterator[Path]:
+    """At any depth, in a fixed order."""
+    for parent, inner, names in os.walk(folder, followlinks=True):
+        inner[:] = sorted(name for name in inner if not _is_hidden(name))
+        for name in sorted(names):
+            if name.lower().endswith(SUFFIXES) and not _is_hidden(name):
+                yield Path(parent, name)
+
+
 def _from_folder(place: Path) -> Iterator[tuple[Path, str]]:
-    for folder in _class_folders(place):
-        for parent, inner, names in os.walk(folder, followlinks=True):
-            inner[:] = sorted(name for name in inner if not _is_hidden(name))
-            for name in sorted(names):
-                if name.lower().endswith(SUFFIXES) and not _is_hidden(name):
-                    yield Path(parent, name), folder.name
+    return (
+        (path, folder.name) for folder in _class_folders(place) for path in images_under(folder)
+    )
 
 
 def _images_in(archive: tarfile.TarFile, path: Path, start: int) -> list[Any]:

@@ -36,7 +36,7 @@ def fit(texts: pa.Array, given: DateStyle) -> tuple[DateStyle, np.ndarray]:
     if not len(differing := np.flatnonzero(np.abs(day_first - month_first) > 0)):
         return given, day_first
     for style, values in whole:  # a format for another column still shows the user's order
-        if style.day_first == _order_of(given.format):
+        if style.day_first == order_of(given.format):
             return style, values
     problem = "could have its day or its month first. Give --date-format, such as %d/%m/%Y"
     raise UnclearDate(differing[0], problem)
@@ -44,7 +44,7 @@ def fit(texts: pa.Array, given: DateStyle) -> tuple[DateStyle, np.ndarray]:
 
 def _candidates(texts: pa.Array, given: DateStyle) -> list[DateStyle]:
     if given.format and most_are_in(given.format, texts):
-        return [replace(given, day_first=_order_of(given.format))]
+        return [replace(given, day_first=order_of(given.format))]
     if not cells.any_match(texts.unique(), times.DAY_OR_MONTH_FIRST):
         return [given]
     both = [DateStyle(None, day_first, given.latest_year) for day_first in (True, False)]
@@ -52,7 +52,7 @@ def _candidates(texts: pa.Array, given: DateStyle) -> list[DateStyle]:
     return [style for style in both if np.isfinite(times.parse_dates(sample, style)).all()] or both
 
 
-def _order_of(date_format: str | None) -> bool | None:
+def order_of(date_format: str | None) -> bool | None:
     """Whether it starts with the day, or with the month, or neither."""
     return {"%d": True, "%m": False}.get((date_format or "")[:2])
 

@@ -87,8 +87,6 @@ def _test_features(schema: Schema, sheet: Sheet) -> tuple[list[np.ndarray], list
     features, new, words = [], [], []
     for column in schema.features.features:
         cells = sheet.columns[column.name]
-        if column.kind == "number" and pa.types.is_temporal(cells.type):
-            raise ValueError(f"Column {column.name!r} holds dates, but numbers in training.")
         values, unread = column.read(cells)
         check_finite(column, values, sheet)
         features.append(values)

@@ -1,0 +1,1 @@
+"""One model, from its fit to the predictions for new rows."""
