@@ -79,10 +79,10 @@ class Fit:
     ) -> None:
         self.cell, self.data, self.device, self.threads = cell, data, device, threads
         self.rows, self.test = cell.split.rows(data, cell.seed, cell.fold)
-        self.X, self.truth = data.rows(self.rows), data.y[self.rows]
+        self.checks = Checks.of(data, self.rows)  # so those among the test rows stay unseen
+        self.X, self.truth = data.rows(self.rows), self.checks.correct(data.y[self.rows])
         self.given, self.noise_rate = cell.noise.apply(data, self.rows, cell.seed)
         self.groups = np.arange(len(self.rows)) if data.groups is None else data.groups[self.rows]
-        self.checks = Checks({}, {})
         if count := cell.noise.checked:
             self.checks = Checks.simulated(self._splitter(self.given), self.truth, count, cell.seed)
         self.y = self.checks.correct(self.given)

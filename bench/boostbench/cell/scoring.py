@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from dataclasses import replace
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -45,6 +46,9 @@ def score(fit: Fit, model: Any) -> Scores:
     if hasattr(model, "label_doubt_"):
         details |= score_doubts(fit, model)
     predictions = Predictions(fit.test, truth, labels, p, _groups(fit))
+    if data.checked is not None and data.chances is not None:
+        checked, chances = data.checked[fit.test], data.chances[fit.test]
+        predictions = replace(predictions, checked=checked, chances=chances)
     return Scores(predictions, curve, _history(model, rounds), dict(details))
 
 

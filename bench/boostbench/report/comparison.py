@@ -10,8 +10,10 @@ import pandas as pd
 from boostbench.report.statistics import effects
 from boostbench.report.statistics.spread import Spread, Tested, interval, side_by_side
 from boostbench.report.statistics.standings import CELL, Standings, by_cell, by_condition, standings
+from boostbench.report.statistics.true_scores import true_label_interval
 from boostbench.results.metrics import Metric
 from boostbench.results.study import Study
+from boostbench.results.true_labels import ON_TRUE_LABELS
 
 # Predictions alone cannot give a cost. It is scored with the profile's costs as a cell runs.
 COST = Metric("cost", "test_cost", "test cost", 3, score=lambda _: np.nan)
@@ -23,9 +25,13 @@ def headline(study: Study) -> Standings:
 
 
 def comparisons(study: Study) -> list["Comparison"]:
-    """By the study's metric, and before that by cost if the profile has costs."""
-    metrics = [COST, study.metric] if COST.column in study.finals else [study.metric]
-    return [Comparison(study, metric) for metric in metrics]
+    """The first decides: by cost, on true labels, or by the study's metric, as far as there are."""
+    metrics = [COST] if COST.column in study.finals else []
+    if (true := ON_TRUE_LABELS.get(study.metric.name)) and true.column in study.finals:
+        metrics.append(true)
+    comparisons = [Comparison(study, metric) for metric in [*metrics, study.metric]]
+    # A data set without checked rows must not drop out of the answer.
+    return sorted(comparisons, key=lambda each: each.leaves_data_out)
 
 
 class Comparison:
@@ -35,6 +41,12 @@ class Comparison:
         self.study, self.metric = study, metric
         keys = study.finals[[*CELL, "booster"]].itertuples(index=False, name=None)
         self._done = dict(zip(keys, study.done, strict=True))
+
+    @property
+    def leaves_data_out(self) -> bool:
+        finals = self.study.finals
+        counts = finals.groupby("dataset")[self.metric.column].count()
+        return bool(self.metric.estimates) and not counts.all()
 
     @cached_property
     def conditions(self) -> dict[str, Standings]:
@@ -71,11 +83,18 @@ class Comparison:
         rows = finals[(finals["dataset"] == dataset) & (finals["condition"] == condition)]
         cells = by_cell(rows, self.metric.column)
         losses = self.metric.loss(cells[ranked.table.index].dropna())
-        spread = self.spread(losses)
-        variance = spread.variance(np.eye(len(losses.columns)))
-        ends = interval(losses.mean().to_numpy(), variance, worst_loss(self.metric))
+        ends: Any
+        if self.metric.estimates:
+            ends = np.transpose([self._true_label_interval(losses.index, name) for name in losses])
+        else:
+            variance = self.spread(losses).variance(np.eye(len(losses.columns)))
+            ends = interval(losses.mean().to_numpy(), variance, self.metric.worst_loss)
         scores = np.sort(self.metric.loss(np.array(ends)), axis=0)  # `loss` is its own inverse
         return pd.DataFrame(scores.T, losses.columns, ["low", "high"])
+
+    def _true_label_interval(self, cells: pd.Index, booster: str) -> tuple[float, float]:
+        fits = [self.study.predictions(self._done[*cell, booster][1]) for cell in cells]
+        return true_label_interval(self.metric, list(filter(None, fits)))
 
     def spread(self, losses: pd.DataFrame) -> Spread:
         """From one data set's losses by cell and booster. A fit's conditions are averaged."""
@@ -109,10 +128,3 @@ class Comparison:
             losses = costs[predictions.truth, predictions.labels]
             return effects.averaged(losses, effects.units_of(predictions))
         return effects.tested(self.metric, predictions)
-
-
-def worst_loss(metric: Metric) -> float | None:
-    """None where there is no bound, or none that is known."""
-    if metric.column.endswith("_pct"):
-        return 100
-    return 1 if metric.name == "auc" else None

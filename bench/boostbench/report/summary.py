@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from boostbench.report.comparison import Comparison, worst_loss
+from boostbench.report.comparison import Comparison
 from boostbench.report.statistics.spread import Spread, Variance, interval
 from boostbench.report.statistics.standings import CELL
 from boostbench.results.study import GROUP, Study
@@ -36,7 +36,7 @@ def with_intervals(comparison: Comparison) -> pd.DataFrame:
     study, metric = comparison.study, comparison.metric
     summary = summarise(study, metric.column)
     last = summary.join(_at_last_round(comparison), on=GROUP)
-    most = worst_loss(metric)
+    most = metric.worst_loss
     one_row = (most or 1) / (last["row_freedom"] + 1)
 
     def binomial(mean: pd.Series) -> pd.Series:

@@ -8,7 +8,7 @@ import numpy as np
 
 from boostbench.results.predictions import Predictions
 
-_LEAST_PROBABILITY = np.finfo(float).eps  # as in scikit-learn's log loss
+LEAST_PROBABILITY = np.finfo(float).eps  # as in scikit-learn's log loss
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,14 @@ class Metric:
     digits: int
     score: Callable[[Predictions], float]  # NaN where the predictions cannot give it
     higher_is_better: bool = False  # up to 1
+    estimates: str | None = None  # the metric whose value on true labels this one estimates
+
+    @property
+    def worst_loss(self) -> float | None:
+        """None where there is no bound, or none that is known."""
+        if self.column.endswith("_pct"):
+            return 100
+        return 1 if (self.estimates or self.name) == "auc" else None
 
     def loss(self, value: Any) -> Any:
         """How far `value` is from perfect. It may be a number, an array or a frame."""
@@ -52,7 +60,7 @@ def log_loss(predictions: Predictions) -> float:
     if (p := predictions.probabilities) is None:
         return np.nan
     of_truth = p[np.arange(len(p)), predictions.truth].astype(float)
-    return -float(np.log(of_truth.clip(_LEAST_PROBABILITY)).mean())
+    return -float(np.log(of_truth.clip(LEAST_PROBABILITY)).mean())
 
 
 def _area(scores: np.ndarray, positive: np.ndarray) -> float:

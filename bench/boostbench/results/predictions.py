@@ -17,6 +17,9 @@ class Predictions:
     labels: np.ndarray  # the predicted ones; under costs, these need not be the likeliest
     probabilities: np.ndarray | None = None  # (rows, classes), if the classifier gives them
     groups: np.ndarray | None = None  # where some rows belong together
+    # Where a sample was checked. `truth` is then the labels as given.
+    checked: np.ndarray | None = None  # the true class, or UNCHECKED
+    chances: np.ndarray | None = None  # that each checked row had of being checked
 
     def take(self, chosen: np.ndarray) -> "Predictions":
         parts = {name: part[chosen] for name, part in vars(self).items() if part is not None}

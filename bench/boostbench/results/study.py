@@ -1,7 +1,8 @@
 """A stored study: what the report and MLflow are made from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,12 @@ from boostbench.results.predictions import Predictions
 from boostbench.results.record import RECORD, Record
 from boostbench.results.sharing import latest_store
 from boostbench.results.store import Result, read
+from boostbench.results.true_labels import ON_TRUE_LABELS
 
 GROUP = ["dataset", "condition", "booster"]
 _ABOUT_A_CELL = [*GROUP, "noise", "seed", "fold", "round", "rounds_fitted", "device"]
 _OF_DOUBTS = ["doubt_precision", "doubt_auroc"]
+_KEPT_BYTES = 200e6  # of predictions, as compressed on disk
 _OURS = {  # names that a booster's own history must not take over
     *_ABOUT_A_CELL,
     *_OF_DOUBTS,
@@ -104,7 +107,14 @@ class Study:
 
     def predictions(self, result: Result) -> Predictions | None:
         """None for formats 1 and 2, which kept only the `mistakes`."""
-        return Predictions.read(self.folder / result.predictions) if result.predictions else None
+        return self._read_predictions(result.predictions) if result.predictions else None
+
+    @cached_property
+    def _read_predictions(self) -> Callable[[str], Predictions]:
+        """Scores, tests and intervals all want them, so each file is read once if all will fit."""
+        files = (self.folder / result.predictions for _, result in self.done if result.predictions)
+        fits = sum(path.stat().st_size for path in files) <= _KEPT_BYTES
+        return lru_cache(None if fits else 0)(lambda name: Predictions.read(self.folder / name))
 
     def mistakes(self, result: Result) -> pd.Series:
         """For each test row, by its position, whether the last round got it wrong."""
@@ -156,6 +166,8 @@ class Study:
     def _scores(self, result: Result) -> dict[str, float | None]:
         predictions = self.predictions(result)
         scores = {m.column: m.score(predictions) if predictions else None for m in METRICS.values()}
+        if predictions and predictions.checked is not None:
+            scores |= {m.column: m.score(predictions) for m in ON_TRUE_LABELS.values()}
         scores["test_error_pct"] = result.curve["test_error_pct"][-1]
         scores["seconds"] = result.fit_seconds + result.selection_seconds
         return scores | {name: result.details.get(name) for name in _OF_DOUBTS}

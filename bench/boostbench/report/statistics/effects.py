@@ -10,6 +10,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from boostbench.report.statistics.spread import Tested
+from boostbench.results import true_labels
 from boostbench.results.metrics import Metric
 from boostbench.results.predictions import Predictions
 
@@ -19,6 +20,8 @@ _BLOCKS = 100
 
 def tested(metric: Metric, predictions: Predictions) -> Tested:
     """One fit, by any metric. One that has no formula here is jackknifed."""
+    if metric.estimates:
+        return _on_true_labels(metric.estimates, predictions)
     loss, units = metric.loss(metric.score(predictions)), units_of(predictions)
     if metric.name not in _FORMULAS:
         return _jackknifed(metric, predictions, loss)
@@ -34,6 +37,13 @@ def averaged(losses: np.ndarray, units: np.ndarray) -> Tested:
 
 def units_of(predictions: Predictions) -> np.ndarray:
     return predictions.rows if predictions.groups is None else predictions.groups
+
+
+def _on_true_labels(name: str, predictions: Predictions) -> Tested:
+    """A checked row's effect is weighted, so the luck of the sample is part of the rows' share."""
+    loss, effects = true_labels.estimate(name, predictions)
+    worth = true_labels.rows_worth(predictions) / len(effects)
+    return Tested(np.array([loss]), units_of(predictions), effects[:, None], worth)
 
 
 def _jackknifed(metric: Metric, predictions: Predictions, loss: float) -> Tested:
