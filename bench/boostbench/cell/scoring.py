@@ -46,7 +46,7 @@ def score(fit: Fit, model: Any) -> Scores:
     if hasattr(model, "label_doubt_"):
         details |= score_doubts(fit, model)
     predictions = Predictions(fit.test, truth, labels, p, _groups(fit))
-    if data.checked is not None and data.chances is not None:
+    if data.checked is not None and data.chances is not None and data.votes is None:
         checked, chances = data.checked[fit.test], data.chances[fit.test]
         predictions = replace(predictions, checked=checked, chances=chances)
     return Scores(predictions, curve, _history(model, rounds), dict(details))

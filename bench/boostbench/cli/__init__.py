@@ -8,6 +8,7 @@ import sys
 from argparse import ArgumentParser
 
 from boostbench.cli import (
+    audit,
     check,
     fit,
     init,
@@ -23,6 +24,7 @@ from boostbench.cli import (
 from boostbench.errors import UserError
 
 _COMMANDS = {
+    "audit": audit,
     "run": run,
     "fit": fit,
     "predict": predict,

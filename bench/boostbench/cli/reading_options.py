@@ -1,5 +1,6 @@
 """The options that say how to read a user's data."""
 
+import shlex
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -34,6 +35,7 @@ _READING: dict[str, dict[str, Any]] = {  # the keys of a data set in params.yaml
     },
     "size": {"metavar": "PIXELS", "type": int, "help": "of images (default: up to 224)"},
 }
+_NAMES = {options.get("dest", name.replace("-", "_")): name for name, options in _READING.items()}
 
 
 def add_reading_options(parser: ArgumentParser, only: Iterable[str] = _READING) -> None:
@@ -44,22 +46,20 @@ def add_reading_options(parser: ArgumentParser, only: Iterable[str] = _READING) 
 
 def reading_of(args: Namespace) -> dict[str, Any]:
     """The options that were given, by their keys in params.yaml."""
-    keys = [options.get("dest", name.replace("-", "_")) for name, options in _READING.items()]
-    return {key: getattr(args, key) for key in keys if key in args}
+    return {key: getattr(args, key) for key in _NAMES if key in args}
 
 
-def reading_words(args: Namespace) -> list[str]:
-    """The same, as they are typed. With `=`, a value may begin with a dash."""
-    given, words = reading_of(args), []
-    for name, options in _READING.items():
-        if (value := given.get(options.get("dest", name.replace("-", "_")))) is None:
-            continue
+def command_line(command: str, data: str, reading: dict[str, Any], options: list[str]) -> str:
+    """To paste into a shell. A value that begins with a dash is not taken for an option."""
+    words = ["boostbench", command, f"./{data}" if data.startswith("-") else data]
+    for key, value in reading.items():
+        option = f"--{_NAMES[key]}"
         if isinstance(value, bool):
-            words.append(f"--{name}")
+            words.append(option)
             continue
         for text in map(str, value if isinstance(value, list) else [value]):
-            words += [f"--{name}={text}"] if text.startswith("-") else [f"--{name}", text]
-    return words
+            words += [f"{option}={text}"] if text.startswith("-") else [option, text]
+    return shlex.join([*words, *options])
 
 
 def load_data(args: Namespace) -> tuple[str, "Source", "Dataset"]:

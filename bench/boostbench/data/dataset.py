@@ -61,11 +61,6 @@ class Dataset:
         return not isinstance(self.X, np.ndarray)
 
     @property
-    def image_files(self) -> Any:
-        """None unless the rows are images on disk."""
-        return self.X if self.streamed else self.images
-
-    @property
     def given(self) -> np.ndarray:
         """The labels as they came: each row's first vote, where `y` holds the true ones."""
         if self.votes is None:

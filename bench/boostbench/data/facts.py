@@ -29,6 +29,7 @@ class Facts(Model):
     streamed: bool = False
     standard: bool = True  # the catalogue's data set, whole, so published figures apply
     columns_hash: str = ""  # of how they are read
+    private: bool = False  # a user's own, so that nothing from its rows may reach MLflow
     declined: dict[str, str] = {}  # by booster, its reason
 
     def problem(self) -> Any:
@@ -70,6 +71,7 @@ def describe(source: Source, data: Dataset, split: Split | None = None) -> Facts
         image_shape=data.X.shape[1:] if data.X.ndim > 2 else None,
         streamed=data.streamed,
         standard=is_whole and not data.backbone,
+        private=bool(source.local or source.checked),
         columns_hash=digest(repr(data.columns)),
     )
 

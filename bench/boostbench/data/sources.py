@@ -88,8 +88,6 @@ def _sources(own: Own, default_name: str) -> dict[str, Source]:
 def _with_checked(source: Source, given: str) -> Source:
     if not (path := _located(given)).is_file():
         raise UserError(f"There is no file {given}.")
-    if source.has_recorded_labels:
-        raise UserError("The data has every row's true label, so it takes no checked file.")
     return source.model_copy(update={"checked": path, "checked_stamp": hash_file(path)})
 
 

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from boostbench.files import digest, write_atomically
+from boostbench.report.privacy import FOR_MLFLOW
 from boostbench.results.study import Study
 from boostzoo.runtime.source import hash_source
 
@@ -31,7 +32,11 @@ def write(study: Study, folder: Path) -> list[Path]:
     for name, content in files.items():
         write_atomically(folder / name, content)
     stale = set(last["files"]) - files.keys()
-    for path in [*folder.glob("*.csv"), *folder.glob("figures/*")]:
+    for path in [
+        *folder.glob("*.csv"),
+        *folder.glob("figures/*"),
+        *(folder / FOR_MLFLOW).rglob("*"),
+    ]:
         if path.relative_to(folder).as_posix() in stale:
             path.unlink()
     write_atomically(receipt, json.dumps({"id": current, "files": list(files)}))

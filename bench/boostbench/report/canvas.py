@@ -55,10 +55,10 @@ class Sheet:
     ) -> None:
         self.titles = titles
         self._columns = 2 if len(titles) == 4 else min(len(titles), 3)
-        names = [_shortened(name, _LONGEST_NAME) for name in names]
+        names = [shortened(name, _LONGEST_NAME) for name in names]
         self._left = max(_LEFT, 0.2 + _LETTER * max(map(len, names), default=0))
         self._height = _ABOVE + _BELOW + _LINE * (len(names) + 1) if names else _HEIGHT
-        legend = {_shortened(name, _LONGEST_TITLE): look for name, look in (legend or {}).items()}
+        legend = {shortened(name, _LONGEST_TITLE): look for name, look in (legend or {}).items()}
         self._across = 2 if max(map(len, legend), default=0) < 19 else 1
         lines = math.ceil(len(legend) / self._across / self._columns)
         self._top = _LINE * (lines + 0.5) if legend else 0.0
@@ -103,7 +103,7 @@ class Sheet:
             height / full_height,
         )
         ax = self.figure.add_axes(box, xlabel=x, ylabel=y)
-        title = _shortened(self.titles[place], _LONGEST_TITLE)
+        title = shortened(self.titles[place], _LONGEST_TITLE)
         ax.set_title(title, loc="left", x=(0.06 - self._left) / width, y=1)
         ax.xaxis.set_label_coords(0.5, -0.28 / height)
         ax.yaxis.set_label_coords((0.2 - self._left) / width, 0.5)
@@ -149,7 +149,7 @@ def shades(names: Sequence[str]) -> Looks:
     return {name: {"color": colour} for name, colour in zip(names, colours, strict=True)}
 
 
-def _shortened(text: str, most: int) -> str:
+def shortened(text: str, most: int) -> str:
     """Names that differ mostly do so at an end, so the middle goes."""
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 

@@ -27,7 +27,8 @@ def headline(study: Study) -> Standings:
 def comparisons(study: Study) -> list["Comparison"]:
     """The first decides: by cost, on true labels, or by the study's metric, as far as there are."""
     metrics = [COST] if COST.column in study.finals else []
-    if (true := ON_TRUE_LABELS.get(study.metric.name)) and true.column in study.finals:
+    true = ON_TRUE_LABELS.get(study.metric.name)
+    if true and true.column in study.finals and study.finals[true.column].notna().any():
         metrics.append(true)
     comparisons = [Comparison(study, metric) for metric in [*metrics, study.metric]]
     # A data set without checked rows must not drop out of the answer.

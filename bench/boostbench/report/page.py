@@ -12,6 +12,13 @@ from boostbench.report.sections.scores import score_tables
 from boostbench.report.summary import MANY, with_intervals
 from boostbench.results.metrics import METRICS
 from boostbench.results.study import Study
+from boostbench.results.true_labels import ON_TRUE_LABELS
+
+_ABSENT, _WRONG_LABELS, _DATA = "Without a result", "Wrong labels", "The data"
+_KEPT_BACK = (
+    "This copy is for MLflow. The doubtful rows, and the notes and warnings on the data, are only "
+    "in the report beside the results."
+)
 
 
 class Page:
@@ -31,22 +38,34 @@ class Page:
         figure = ranking_figures.summary_figure(self.first, self.looks)
         return Section("Summary", [ranking.summary_table(self.first), figure])
 
+    def scores_only(self, details: list[Section]) -> list[Section]:
+        """`details` without all that quotes the data: its rows, names, warnings and errors."""
+        study = self.study
+        unquoted = {
+            _ABSENT: setup.absent(study, with_failures=False),
+            _WRONG_LABELS: doubts.blocks(
+                study, None if self.doubtful is None else self.doubtful[:0]
+            ),
+            _DATA: [_KEPT_BACK, setup.shapes(study)],
+        }
+        return [Section(part.title, unquoted.get(part.title, part.blocks)) for part in details]
+
     def details(self) -> list[Section]:
         study, curves = self.study, Curves(self.study, self.looks)
         networks = [] if self.many else Networks(study, curves.featured, self.looks).blocks()
         sections: dict[str, list[Block]] = {
-            "Without a result": setup.absent(study),
+            _ABSENT: setup.absent(study),
             "Each condition, and how sure": self._evidence(curves.featured),
             **self._scores(),
             "Error by round": [*curves.error_by_round(), *self._by_round()],
             "Error by noise rate": [*curves.error_by_noise()],
             "Error against fit time": [*curves.error_by_time()],
-            "Wrong labels": doubts.blocks(study, self.doubtful),
+            _WRONG_LABELS: doubts.blocks(study, self.doubtful),
             "Weight on changed labels": [*curves.corrupted_weight()],
             "Gradient norm": [*curves.gradient_norm()],
             "Grids and tree depths": grids.blocks(study),
             "Networks": networks,
-            "The data": setup.data(study),
+            _DATA: setup.data(study),
             "Settings": setup.settings(study),
         }
         return [Section(title, blocks) for title, blocks in sections.items() if blocks]
@@ -63,12 +82,18 @@ class Page:
     def _scores(self) -> dict[str, list[Block]]:
         """Every metric has its tables, but only those that decide are tested."""
         others = [Comparison(self.study, m) for m in METRICS.values() if m != self.study.metric]
-        return {
+        sections: dict[str, list[Block]] = {
             wording.capital(wording.measure(each.metric)): [
                 *score_tables(each, self.order, tested=each in self.comparisons)
             ]
             for each in [*self.comparisons, *others]
+            if not each.metric.estimates
         }
+        finals = self.study.finals.dropna(axis="columns", how="all")
+        estimated = [
+            Comparison(self.study, m) for m in ON_TRUE_LABELS.values() if m.column in finals
+        ]
+        return {"Scores on true labels": [*map(ranking.interval_table, estimated)]} | sections
 
     def _by_round(self) -> list[Block]:
         if self.many:

@@ -9,6 +9,7 @@ from boostbench.report import wording
 from boostbench.report.blocks import Table
 from boostbench.report.comparison import comparisons
 from boostbench.report.sections import answer
+from boostbench.report.sections.ranking import interval_table
 from boostbench.report.sections.scores import means_table, score_tables
 from boostbench.report.summary import MANY
 from boostbench.results.study import Study
@@ -20,9 +21,11 @@ _GUTTER = 2  # between columns
 def print_report(study: Study, folder: Path) -> None:
     every = comparisons(study)
     order = every[0].order
-    for comparison in every:
+    for comparison in reversed(every):  # the one that decides stays in view
         if len(study.datasets) > MANY:
             tables = [means_table(comparison, order)]
+        elif comparison.metric.estimates:
+            tables = [interval_table(comparison)]
         else:
             tables = score_tables(comparison, order, tested=False)
         for table in tables:

@@ -34,7 +34,7 @@ def estimate(name: str, predictions: Predictions) -> Estimate:
     effects = np.zeros(len(predictions.rows))
     formula, needs_probabilities = _FORMULAS[name]
     p = predictions.probabilities if needs_probabilities else np.zeros((len(effects), 0))
-    if predictions.checked is None or p is None:
+    if p is None or not _has_a_sample(predictions):
         return Estimate(np.nan, effects)
     entries = _entries(predictions, usable=~np.isnan(p).any(axis=1))
     loss, by_entry = formula(predictions, entries)
@@ -46,7 +46,14 @@ def rows_worth(predictions: Predictions) -> float:
     """As how many rows of equal weight the checked ones count (Kish's effective sample size)."""
     assert predictions.checked is not None and predictions.chances is not None
     weights = 1 / predictions.chances[predictions.checked != UNCHECKED]
-    return float(weights.sum() ** 2 / (weights**2).sum()) if len(weights) else 0.0
+    return float(weights.sum() ** 2 / (weights**2).sum())
+
+
+def _has_a_sample(predictions: Predictions) -> bool:
+    """Rows that were picked by hand say nothing of the others."""
+    if predictions.checked is None or predictions.chances is None:
+        return False
+    return bool((predictions.chances < 1).any() or (predictions.checked != UNCHECKED).all())
 
 
 def _entries(predictions: Predictions, usable: np.ndarray) -> Entries:

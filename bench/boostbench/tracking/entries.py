@@ -9,6 +9,7 @@ import numpy as np
 
 from boostbench.planning.cells import Cell
 from boostbench.report.comparison import comparisons
+from boostbench.report.privacy import for_mlflow
 from boostbench.report.statistics.standings import (
     CELL,
     Standings,
@@ -22,6 +23,7 @@ from boostbench.results.metrics import METRICS
 from boostbench.results.predictions import Predictions
 from boostbench.results.store import Result
 from boostbench.results.study import Study
+from boostbench.results.true_labels import ON_TRUE_LABELS
 
 _CURVES = (
     "test_error_pct",
@@ -85,6 +87,7 @@ def of_cell(cell: Cell, result: Result, store: Path) -> Entry:
     if result.predictions:
         predictions = Predictions.read(store / result.predictions)
         finals |= {metric.column: metric.score(predictions) for metric in METRICS.values()}
+        finals |= {metric.column: metric.score(predictions) for metric in ON_TRUE_LABELS.values()}
     return Entry(
         id=cell_id(cell, result),
         name=cell.title,
@@ -133,6 +136,7 @@ def of_means(study: Study, version: str, now: float) -> Iterator[Entry]:
 
 
 def of_summary(study: Study, version: str, now: float, folder: Path, files: list[Path]) -> Entry:
+    folder, files = for_mlflow(study, folder, files)
     # The description shows on the run's page, where the report's figures would be dead links.
     answer = (folder / "report.md").read_text("utf-8").partition("\n## ")[0]
     return Entry(
@@ -151,6 +155,7 @@ def _means(study: Study, condition: str | None, ranked_by: str) -> dict[str, Poi
     finals = finals[finals["condition"] == condition] if condition else finals
     ranked = without_gaps(by_cell(finals, ranked_by))
     scores = [metric.column for metric in METRICS.values()] + ["seconds", *_OF_DOUBTS]
+    scores += [metric.column for metric in ON_TRUE_LABELS.values() if metric.column in finals]
     means = {}
     for booster in ranked.columns:
         curves = study.curves[study.curves["booster"] == booster]

@@ -12,7 +12,7 @@ from boostbench.cell.fit import Fit
 from boostbench.cell.rounds import recorded
 from boostbench.cell.scoring import score
 from boostbench.cell.selection import candidates, validation_splits
-from boostbench.data.dataset import Dataset
+from boostbench.data.dataset import UNCHECKED, Dataset
 from boostbench.data.loading import load
 from boostbench.errors import UserError
 from boostbench.planning.config import Profile, Selection
@@ -172,3 +172,19 @@ def test_a_networks_details_follow_their_definitions(tmp_path):
     below = np.interp(0, details["margins"][1], range(101))
     assert below == pytest.approx(curve["train_error_pct"][1], abs=1)
     assert len(details["epoch_loss"]) == 4
+
+
+def test_a_checked_row_trains_a_fit_or_scores_it(tmp_path):
+    data = load("wine")
+    is_checked = np.arange(len(data.y)) % 4 == 0
+    checked = np.where(is_checked, (data.y + 1) % 3, UNCHECKED)
+    data = replace(data, checked=checked, chances=np.where(is_checked, 0.25, 1))
+    scored = []
+    for cell in cells(folds=3):
+        run = fit(cell, tmp_path, data)
+        assert_array_equal(run.y, np.where(is_checked, checked, data.y)[run.rows])
+        predictions = score(run, run.train({})).predictions
+        own = predictions.rows[predictions.checked != UNCHECKED]
+        assert not np.isin(own, run.rows).any()
+        scored += own.tolist()
+    assert sorted(scored) == np.flatnonzero(is_checked).tolist()

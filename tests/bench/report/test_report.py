@@ -294,3 +294,29 @@ def test_a_booster_that_ran_on_a_gpu_says_so(tmp_path, drawn, capsys):
 def test_a_p_value_is_printed_on_its_own_side_of_the_threshold():
     shown = [wording.p_value(p) for p in (0.0004, 0.0121, 0.0496, 0.05, 1)]
     assert shown == ["< 0.001", "0.013", "< 0.05", "0.050", "1.000"]
+
+
+def test_the_copy_for_mlflow_quotes_nothing_of_a_users_data(tmp_path, drawn):
+    files = render(
+        store(
+            tmp_path,
+            cells_of(["noise-aware"]),
+            scored(made_up.ARENA, 100),
+            made_up.doubts_and_grids,
+            facts={"private": True, "notes": ["secret note"], "warnings": ["secret warning"]},
+            places={"table": {0: "secret.png"}},
+            missing={"a cell": "Failed. secret value"},
+        )
+    )
+    assert files["report.md"].count("secret") == 4
+    copies = {name: content for name, content in files.items() if name.startswith("for-mlflow/")}
+    assert "a cell" in copies["for-mlflow/report.html"]
+    assert not any("secret" in str(content) for content in copies.values())
+
+
+def test_the_answer_says_how_noise_changes_the_order(tmp_path):
+    skills = {"brittle": lambda cell: 2 if cell.noise.clean else 0.5, "steady": 1.5, "weak": 1}
+    cells = cells_of(skills, noises=[made_up.CLEAN, made_up.NOISY])
+    as_given, noisy, *_ = said(store(tmp_path, cells, scored(skills)))
+    assert "place" not in as_given
+    assert "brittle falls from place 1 to 3 and steady rises from place 2 to 1." in noisy

@@ -17,6 +17,7 @@ from boostbench.results.store import Store, read
 from boostzoo import SAMME
 
 SMALL = ("boostbench", "run", "iris", "--noise", "0", "--seeds", "1", "--rounds", "8")
+FOUR = [f"--booster={name}" for name in ("noise-aware", "samme", "adaboost-mh", "sm-boost")]
 
 
 def stalled(space):
@@ -178,7 +179,7 @@ def test_a_stopped_run_keeps_its_cells_and_goes_on_mid_cell(workspace, how, wait
 
 
 def test_commands_started_together_log_each_run_once(workspace):
-    processes = [workspace.start(*SMALL) for _ in range(4)]
+    processes = [workspace.start(*SMALL, *FOUR) for _ in range(4)]
     for process in processes:
         said = process.communicate(timeout=300)[0]
         assert process.returncode == 0, said
@@ -192,10 +193,10 @@ def test_results_outlive_an_mlflow_server_that_is_down(workspace, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         patch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{closed.getsockname()[1]}")
         patch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-        said = workspace.run(*SMALL, ok=False)
+        said = workspace.run(*SMALL, *FOUR, ok=False)
     assert "Could not write to MLflow" in said
     assert "Test error in %" in said
-    assert "0 of 4 cells to train" in workspace.run(*SMALL)
+    assert "0 of 4 cells to train" in workspace.run(*SMALL, *FOUR)
     assert len(workspace.runs()) == 9
 
 

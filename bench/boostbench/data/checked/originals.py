@@ -30,10 +30,8 @@ class Originals:
             files = [_as_text(table_files.read(path, how).columns) for path in source.local]
             return cls(pa.concat_tables(files, promote_options="default"))
         labels = {"label": pa.array(data.classes[data.given])}
-        if (images := data.image_files) is not None:
-            return cls(_as_text(labels), images.records["hash"])
-        if data.X.ndim > 2:
-            return cls(_as_text(labels), data.X)
+        if (pixels := data.as_pixels).X.ndim > 2:
+            return cls(_as_text(labels), pixels.content)
         return cls(_as_text(_decoded(data) | labels))
 
     def frame(self, rows: np.ndarray) -> pd.DataFrame:

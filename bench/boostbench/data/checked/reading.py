@@ -192,9 +192,9 @@ def _notes(lines: list[Line], data: Dataset, originals: Originals) -> list[str]:
                 f"Of the {drawn:,} rows drawn in round {number}, {count:,} are filled in. If the "
                 "others were left for being hard to judge, estimates are biased."
             )
-    if not any(line.round for line in lines):
+    if not any(line.round for line in lines) and len(lines) < len(data.y):
         notes.append(
-            f"No checked row has a {CHANCE}, so each stands only for itself. They help training, "
-            "but estimates of the noise and of scores on true labels are biased."
+            f"No checked row has a {CHANCE}. They help training, but estimates from rows picked "
+            "by hand would be biased, so none is made. If you drew them at random, add that column."
         )
     return notes

@@ -8,7 +8,7 @@ from boostbench.report import wording
 from boostbench.report.blocks import Verdict
 from boostbench.report.comparison import COST, Comparison
 from boostbench.report.statistics.decision import ENOUGH_DATASETS
-from boostbench.report.statistics.standings import Standings
+from boostbench.report.statistics.standings import CLEAN, Standings
 from boostbench.report.wording import listed
 from boostbench.results.metrics import Metric
 from boostbench.results.predictions import Predictions
@@ -18,6 +18,10 @@ BASELINE = "commonest-class"
 _LITTLE_BETTER = 0.85  # the leader's loss over the baseline's, above which both are given
 _FAIRLY = "at 5%, and allow for the leader having been picked"
 _IF_RARE = "If a class is rare, rank by the metric auc or balanced-error."
+_FROM_CHECKED_ROWS = (
+    "Scores on true labels are estimated from the checked rows among each fit's test rows, which "
+    "that fit never saw. Checking more rows makes them sharper."
+)
 
 
 def verdicts(comparisons: list[Comparison]) -> list[Verdict]:
@@ -26,9 +30,10 @@ def verdicts(comparisons: list[Comparison]) -> list[Verdict]:
     said = []
     for ranked in first.each:
         reasons = [_lead(ranked), _sureness(ranked), _baseline(first.study, ranked)]
+        reasons.append(_moves(first.conditions.get(CLEAN), ranked))
         for other in others:
             if also := {each.condition: each for each in other.each}.get(ranked.condition):
-                reasons.append(_by_another_metric(also))
+                reasons.append(_by_another_metric(also, first.metric))
         headline = f"{wording.capital(wording.labels(ranked.condition))}: {_advice(ranked)}."
         said.append(Verdict(headline, " ".join(filter(None, reasons))))
     return said
@@ -41,6 +46,8 @@ def caveats(comparison: Comparison) -> list[str]:
     if any(ranked.decided and ranked.level for ranked in every):
         said.append("“Level” means that a gap could be chance, not that there is none.")
     said = [" ".join(said)] if said else []
+    if comparison.metric.estimates:
+        said.append(_FROM_CHECKED_ROWS)
     if unranked := list(dict.fromkeys(name for ranked in every for name in ranked.unranked)):
         said.append(
             f"Left out of a ranking where they have few results, or no "
@@ -107,8 +114,33 @@ def _sureness(ranked: Standings) -> str:
     return f"Level with it: {listed(ranked.level)}. {ahead}" if len(ranked.level) > 1 else ahead
 
 
-def _by_another_metric(ranked: Standings) -> str:
-    said = f"By {wording.measure(ranked.metric)}, which ignores costs, {ranked.leader} leads"
+def _moves(as_given: Standings | None, ranked: Standings) -> str:
+    """How the order changes as noise is added."""
+    if as_given is None or ranked.condition in (None, CLEAN) or len(ranked.table) == 1:
+        return ""
+    if (set(as_given.table.index), as_given.datasets) != (set(ranked.table.index), ranked.datasets):
+        return ""
+    before, after = (
+        {name: place for place, name in enumerate(each.table.index, start=1)}
+        for each in (as_given, ranked)
+    )
+    if before == after:
+        return "The added noise leaves the order as it was."
+    by_rise = sorted(after, key=lambda name: after[name] - before[name])
+    moves = [
+        f"{name} {'rises' if after[name] < before[name] else 'falls'} from place {before[name]} "
+        f"to {after[name]}"
+        for name in dict.fromkeys([as_given.leader, by_rise[0], by_rise[-1]])
+        if after[name] != before[name]
+    ]
+    return f"With the added noise, {listed(moves)}."
+
+
+def _by_another_metric(ranked: Standings, first: Metric) -> str:
+    blind = "ignores costs" if first is COST else "takes the given labels for true"
+    if ranked.metric.estimates:
+        blind = "ignores costs" if first is COST else "only data with checked rows has"
+    said = f"By {wording.measure(ranked.metric)}, which {blind}, {ranked.leader} leads"
     return f"{said} by more than chance." if ranked.behind and not ranked.level else f"{said}."
 
 
@@ -137,6 +169,8 @@ def _baseline(study: Study, ranked: Standings) -> str:
         return ""
     if ranked.leader == BASELINE:
         return advice
+    if metric.estimates and BASELINE not in ranked.scores:
+        return ""
     scores = ranked.scores.droplevel("condition")
     own = scores[ranked.leader]
     baseline = scores[BASELINE] if BASELINE in scores else _commonest_class(study, ranked)

@@ -71,6 +71,29 @@ def evidence_tables(comparison: Comparison) -> list[Table]:
     return tables
 
 
+def interval_table(comparison: Comparison) -> Table:
+    """Each booster's score with its interval, on every data set and under every condition."""
+    metric, datasets, columns = comparison.metric, comparison.study.datasets, {}
+    style = f".{metric.digits}f"
+    for dataset in datasets:
+        for condition, ranked in comparison.on(dataset).items():
+            heading = labels(condition) if len(datasets) == 1 else f"{dataset}, {labels(condition)}"
+            columns[heading] = {
+                name: Value(
+                    f"{ranked.table.at[name, 'mean']:{style}}",
+                    best=name == ranked.leader,
+                    detail=f"({low:{style}}–{high:{style}})",
+                )
+                for name, low, high in comparison.intervals(ranked).itertuples()
+            }
+    rows = [
+        [Value(name), *(column.get(name, Value(GAP)) for column in columns.values())]
+        for name in comparison.order
+    ]
+    caption = f"{wording.capital(metric.title)}, as estimated, with its 95% interval"
+    return Table(caption, ["booster", *columns], rows, label=metric.name)
+
+
 def shown_measures(ranked: Standings) -> list[str]:
     """Ranks and wins say nothing more than the order where there is one score each."""
     names = list(_MEASURES)[2 if len(ranked.scores) == 1 else 0 :]

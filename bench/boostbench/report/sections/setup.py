@@ -9,8 +9,10 @@ from boostbench.report.summary import MANY
 from boostbench.results.study import Study
 
 
-def absent(study: Study) -> list[Block]:
-    rows = [[Value(what), Value(why)] for what, why in (study.left_out | study.missing).items()]
+def absent(study: Study, with_failures: bool = True) -> list[Block]:
+    """Why a cell failed is any library's message, which may quote the data."""
+    missing = study.missing if with_failures else dict.fromkeys(study.missing, "No result.")
+    rows = [[Value(what), Value(why)] for what, why in (study.left_out | missing).items()]
     return [Table("What was skipped or failed", ["what", "why"], rows, left=2)] if rows else []
 
 
@@ -19,13 +21,18 @@ def data(study: Study) -> list[Block]:
     said = [f"Warning, {name}: {text}" for name, f in facts.items() for text in f.warnings]
     if len(facts) <= MANY:
         said += [f"{name}: {' '.join(f.notes)}" for name, f in facts.items() if f.notes]
+    return [*said, shapes(study)]
+
+
+def shapes(study: Study) -> Table:
+    facts = {name: study.facts[name] for name in study.datasets}
     rows = [
         [Value(name), Value(f.credit), *(Value(f"{n:,}" if n else GAP) for _, n in f.shape)]
         for name, f in facts.items()
     ]
     header = ["data", "credit", "train", "test", "features", "classes"]
     note = "Where a data set has no test rows of its own, each run holds some out."
-    return [*said, Table("Data sets", header, rows, left=2, note=note)]
+    return Table("Data sets", header, rows, left=2, note=note)
 
 
 def settings(study: Study) -> list[Block]:

@@ -1,0 +1,77 @@
+"""A noise-aware booster's verdict on all of a data set's labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+from boostbench.cell.checks import Checks
+from boostbench.console import console
+from boostbench.data.dataset import UNCHECKED, Dataset
+from boostbench.errors import UserError
+from boostbench.planning import plugins
+from boostzoo.noise.rate import Rate
+
+_SAID_EVERY = 100  # rounds, where there is no terminal to draw on
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Classes count from 0, as in the data set."""
+
+    booster: str
+    doubt: np.ndarray
+    likelier: np.ndarray
+    checked: np.ndarray  # a mask
+    sampled: bool  # whether checked rows stand for the others, so that the ranges are intervals
+    rate: Rate
+    by_class: dict[int, Rate]  # among the rows with each label
+    matrix: np.ndarray  # by true class and label
+    to_check: dict[int, float]  # rows, with their chances
+
+
+def judge(data: Dataset, n_to_check: int) -> Findings:
+    booster = "noise-aware"
+    rows, labels = np.arange(len(data.y)), data.given
+    checks, model = Checks.of(data, rows), plugins.build(booster, {}).set_params(random_state=0)
+    try:
+        _fit(
+            model,
+            data.rows(rows),
+            labels,
+            groups=data.groups,
+            **checks.arguments_for(model, labels),
+        )
+    except ValueError as error:
+        raise UserError(f"The labels could not be judged: {error}") from None
+
+    present, n_classes = model.classes_, len(data.classes)
+    matrix = np.full((n_classes, n_classes), np.nan)
+    matrix[np.ix_(present, present)] = model.noise_matrix_
+    checked = np.zeros(len(rows), bool) if data.checked is None else data.checked != UNCHECKED
+    by_class = zip(present.tolist(), model.noise_by_class_.tolist(), strict=True)
+    return Findings(
+        booster=booster,
+        doubt=model.label_doubt_,
+        likelier=model.likelier_label_,
+        checked=checked,
+        sampled=bool(checked.all()) or any(chance < 1 for chance in checks.chances.values()),
+        rate=Rate(model.noise_rate_, *model.noise_interval_),
+        by_class={label: Rate(*rate) for label, rate in by_class},
+        matrix=matrix,
+        # Each round of checking has luck of its own.
+        to_check={} if checked.all() else model.rows_to_check(n_to_check, int(checked.sum())),
+    )
+
+
+def _fit(model: Any, X: Any, y: np.ndarray, **arguments: Any) -> None:
+    """The booster stops by itself, so there is a count of rounds and no bar."""
+    console.print("Judging each label by models that have not seen it.")
+    columns = SpinnerColumn(), TextColumn("Round {task.completed}"), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True) as progress:
+        task = progress.add_task("", total=None)
+        for done in model.fit_rounds(X, y, **arguments):
+            progress.advance(task)
+            if done % _SAID_EVERY == 0 and not console.is_terminal:
+                console.print(f"Round {done}")
