@@ -44,6 +44,7 @@ class RowEncoder:
         }
         self.notes: list[str] = []
         self.unread: dict[str, Unread] = {}
+        self.empty_rows: list[int] = []  # such as a row of units
         self._n_read: Counter[str] = Counter()
         self._is_first = True
 
@@ -58,6 +59,7 @@ class RowEncoder:
         self._is_first = False
         columns = self.model.columns
         values = np.column_stack([features[name] for name in columns.names])
+        self.empty_rows += sheet.rows[np.isnan(values).all(axis=1)].tolist()
         return Table(values, columns)
 
     def _read(self, kind: Kind, sheet: Sheet) -> Reads:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from boostbench.data import embedding
 from boostbench.data.formats import array_files, image_folders, packed, table_files
-from boostbench.data.formats.header import find_column
+from boostbench.data.formats.header import find_column, folded
 from boostbench.data.formats.sheet import Sheet
 from boostbench.data.own import Reading
 from boostbench.deployment.encoding import RowEncoder
@@ -19,7 +19,6 @@ from boostbench.deployment.model import FittedModel
 from boostbench.errors import some
 from boostzoo.data.images import ImageFiles
 from boostzoo.data.values import cells
-from boostzoo.data.values.categories import Categories
 
 
 class Batch(NamedTuple):
@@ -76,9 +75,18 @@ class NewRows:
         how = Reading(**card.reading | self.options | {"target": None})
         for sheet in table_files.batches(file, how, list(card.columns)):
             self.notes += sheet.notes
-            sheet = sheet if how.header else self._with_header(sheet)
+            sheet = self._respelled(sheet) if how.header else self._with_header(sheet)
             ids = self._ids(sheet)
             yield Batch(self.encoder.encode(self._features(sheet)), sheet.rows, ids)
+
+    def _respelled(self, sheet: Sheet) -> Sheet:
+        """`Customer Id` stands for the training file's `customer_id`, if that is absent."""
+        known = dict.fromkeys(self.model.card.layout.header)
+        absent = {folded(name): name for name in known if name not in sheet.columns}
+        names = [
+            name if name in known else absent.pop(folded(name), name) for name in sheet.columns
+        ]
+        return replace(sheet, columns=dict(zip(names, sheet.columns.values(), strict=True)))
 
     def _with_header(self, sheet: Sheet) -> Sheet:
         """The columns stand as they did in training, with or without the target."""
@@ -94,14 +102,11 @@ class NewRows:
         return replace(sheet, columns=dict(zip(names, sheet.columns.values(), strict=True)))
 
     def _features(self, sheet: Sheet) -> Sheet:
-        places, given = Categories(list(sheet.columns)), list(sheet.columns.values())
-        positions = {name: places.find(name) for name in self.model.card.columns}
-        found = {name: given[at] for name, at in positions.items() if at is not None}
-        if missing := [repr(name) for name in positions if name not in found]:
-            raise ValueError(
-                f"It has no column {some(missing)}. It has: {some(sheet.columns, 40)}."
-            )
-        return replace(sheet, columns=found)
+        names = self.model.card.columns
+        if missing := [repr(name) for name in names if name not in sheet.columns]:
+            given = some(sheet.columns, 40)
+            raise ValueError(f"It has no column {some(missing)}. It has: {given}.")
+        return replace(sheet, columns={name: sheet.columns[name] for name in names})
 
     def _ids(self, sheet: Sheet) -> pa.Array | None:
         if not self.id_name:

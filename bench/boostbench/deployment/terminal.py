@@ -67,6 +67,8 @@ def _show_importances(importances: Importances) -> None:
 def show_predictions(rows: NewRows, counts: Counter[str]) -> None:
     for note in rows.notes:
         console.print(note)
+    if empty := rows.encoder.empty_rows:
+        console.print(f"Rows with nothing to predict from: {len(empty):,}, from row {empty[0]}.")
     if unread := rows.encoder.unread:
         lines = [
             [

@@ -50,6 +50,24 @@ def test_another_format_order_and_further_columns_change_nothing(name, predict):
     assert_frame_equal(predict(reordered, save=SAVERS[name], name=name)[0].iloc[:, 1:], expected)
 
 
+def test_names_may_be_respelled_but_one_column_never_stands_for_another(command):
+    table = customers().rename(columns={"spend": "the_X", "visits": "the_x"})
+    table.to_csv("t.csv", index=False)
+    command(f"fit t.csv --target left {QUICK} --out m")
+    table.rename(columns={"the_X": "The X", "customer_id": "Customer Id"}).to_csv("new.csv")
+    command("predict m new.csv --out out.csv")
+    assert_is_the_boosters(table)
+    assert "customer_id" in written()
+    table.drop(columns="the_X").to_csv("new.csv")
+    with pytest.raises(SystemExit, match="no column 'the_X'"):
+        command("predict m new.csv")
+
+
+def test_a_row_with_no_values_is_said(predict):
+    units = pd.DataFrame({"spend": ["-"]})
+    assert "nothing to predict from: 1, from row 2." in predict(pd.concat([units, NEW]))[1]
+
+
 def test_batches_change_nothing(predict, monkeypatch):
     table = NEW.assign(city=NEW["city"].mask(NEW.index % 20 == 3, "Rome"))
     expected = predict(table)

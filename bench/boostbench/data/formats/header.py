@@ -22,10 +22,10 @@ class Header(NamedTuple):
 
 
 def find_column(wanted: str, names: Collection[str], role: str = "column") -> str:
-    """Letter case counts only where it has to."""
+    """Letter case and underscores count only where they have to."""
     if wanted in names:
         return wanted
-    if not (found := [name for name in names if _folded(name) == _folded(wanted)]):
+    if not (found := [name for name in names if folded(name) == folded(wanted)]):
         raise ValueError(unknown(role, wanted, names))
     return found[0]
 
@@ -42,9 +42,9 @@ def header_row(rows: Rows, how: Reading, landmarks: Collection[str]) -> int | No
     usual = int(np.median([count for count in filled if count] or [0]))
     may_be_one_column = len(landmarks) == 1 and not how.target
     fewest = max(1 if may_be_one_column else 2, usual // 2 + 1)
-    wanted = set(map(_folded, landmarks)) if how.header else set()
+    wanted = set(map(folded, landmarks)) if how.header else set()
     for number, row in enumerate(rows):
-        if filled[number] >= fewest and (not wanted or wanted.intersection(map(_folded, row))):
+        if filled[number] >= fewest and (not wanted or wanted.intersection(map(folded, row))):
             return number
     return None
 
@@ -77,5 +77,6 @@ def _headers(views: dict[str, Rows], how: Reading, landmarks: Collection[str]) -
     return {view: row for view, row in rows.items() if row is not None}
 
 
-def _folded(name: str) -> str:
-    return restored(tidied(name)).casefold()
+def folded(name: str) -> str:
+    """The same for names that differ only in letter case, or in what parts their words."""
+    return restored(tidied(name)).casefold().replace("_", " ")
