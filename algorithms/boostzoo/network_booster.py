@@ -54,6 +54,8 @@ class NetworkBooster(Booster["NetworkLearner"]):
     predict_mirrored : average each image's prediction with its mirror image's.
     validation_fraction : of each class, held out from training.
     target_accuracy : stop once the ensemble has it on the held-out rows, or else the training rows.
+    mixed_precision : train in half precision where the device has it; "auto" does on a GPU, and
+        for long fits on a CPU.
     compile : use torch.compile; "auto" does for long fits on a GPU.
     n_devices : processes that share each batch, on a GPU each if there are GPUs.
     checkpoints : a folder. Fits resume from it by the epoch, and share equal networks through it.
@@ -78,6 +80,7 @@ class NetworkBooster(Booster["NetworkLearner"]):
     predict_mirrored: bool = False
     validation_fraction: float = 0.1
     target_accuracy: float | None = None
+    mixed_precision: bool | str = "auto"
     compile: bool | str = "auto"
     n_devices: int = 1
     checkpoints: str | Path | None = None
@@ -100,6 +103,7 @@ class NetworkBooster(Booster["NetworkLearner"]):
         "predict_mirrored": _SWITCH,
         "validation_fraction": fraction(),
         "target_accuracy": one_of(None) | positive(1),
+        "mixed_precision": one_of("auto") | _SWITCH,
         "compile": one_of("auto") | _SWITCH,
         "n_devices": whole(1, 64),
         "checkpoints": one_of(None) | _PATH,

@@ -18,10 +18,12 @@ _STEPS_AHEAD = 2  # of the card; a thread further ahead would block while it hol
 _thread = threading.local()
 
 
-def training_dtype(device: str) -> torch.dtype:
-    """Half precision on a GPU: bfloat16, unless the card would only emulate it."""
+def half_dtype(device: str) -> torch.dtype:
+    """bfloat16, unless the device would only emulate it. A CPU then stays in float32."""
     if device == "cpu":
-        return torch.float32
+        features = torch.cpu.get_capabilities()
+        native = features.get("avx512_bf16") or features.get("amx_bf16")
+        return torch.bfloat16 if native else torch.float32
     native = torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.bfloat16 if native else torch.float16
 

@@ -86,7 +86,8 @@ class NetworkLearner:
         start = [tensor.numpy() for tensor in trainer.module.state_dict().values()]
         network = repr(trainer.module), start
         training = self._rows_hash, trainer.objective, trainer.recipe, trainer.seed
-        return joblib.hash((network, training, self.device, str(torch.__version__), _SOURCE))
+        machine = self.device, str(trainer.dtype), str(torch.__version__)
+        return joblib.hash((network, training, machine, _SOURCE))
 
     @cached_property
     def _rows_hash(self) -> str:

@@ -20,6 +20,7 @@ class Recipe:
     mirror: bool = False
     cutout: int = 0
     crop: float = 1.0
+    mixed_precision: bool | str = "auto"
     n_devices: int = 1
 
     def rate(self, epoch: float) -> float:

@@ -7,7 +7,6 @@ import torch
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
-from boostzoo.nets import devices
 from boostzoo.nets.losses import Loss
 
 _MAX_GRADIENT = 5.0  # late rounds put most of the weight on a few rows, which would derail SGD
@@ -25,13 +24,13 @@ class Step:
         weight_decay: float,
         micro_batches: int,
         layout: torch.memory_format,
+        dtype: torch.dtype,
         compile: bool,
         device: str,
     ) -> None:
         self.network, self.loss, self.device = network, loss, device
         self.forward: Any = torch.compile(network, dynamic=False) if compile else network
-        self.micro_batches, self.layout = micro_batches, layout
-        self.dtype = devices.training_dtype(device)
+        self.micro_batches, self.layout, self.dtype = micro_batches, layout, dtype
         # Small gradients underflow in float16, unless the loss is scaled up.
         self.scaler = torch.GradScaler(
             device, _FIRST_LOSS_SCALE, enabled=self.dtype == torch.float16

@@ -12,7 +12,7 @@ import torch
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
-from boostzoo.nets import graphs, memory
+from boostzoo.nets import devices, graphs, memory
 from boostzoo.nets.batches import Inputs, Loader
 from boostzoo.nets.checkpoints import Checkpoint
 from boostzoo.nets.devices import local_torch_state, on_stream, seed_torch
@@ -22,6 +22,7 @@ from boostzoo.nets.recipe import Recipe
 from boostzoo.nets.step import Step
 
 OnEpoch = Callable[[list[float]], None]  # given the mean loss of every epoch so far
+_WORTH_HALVING = 100_000  # rows times epochs; a shorter fit on a CPU keeps its exact sums
 
 
 class Trained(NamedTuple):
@@ -79,6 +80,14 @@ class Trainer:
                 del run_step  # frees the graph, which must not happen while another is captured
                 return Trained(self.module.cpu().eval(), losses, state["seconds"])
 
+    @property
+    def dtype(self) -> torch.dtype:
+        """Of the forward pass. The weights stay in float32."""
+        half = self.recipe.mixed_precision
+        if half == "auto":
+            half = self.device != "cpu" or self.recipe.epochs * len(self.X) >= _WORTH_HALVING
+        return devices.half_dtype(self.device) if half else torch.float32
+
     def _run_epoch(
         self, epoch: int, loader: Loader, step: Step, run_step: Callable[..., None]
     ) -> float:
@@ -115,6 +124,7 @@ class Trainer:
             weight_decay=recipe.weight_decay,
             micro_batches=micro_batches,
             layout=self._layout,
+            dtype=self.dtype,
             compile=self.compile,
             device=device,
         )

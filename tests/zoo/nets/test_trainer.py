@@ -197,10 +197,11 @@ def test_a_card_without_bfloat16_trains_in_float16(first_scale, monkeypatch):
     recipe = QUICK | {"estimator": "mlp", "batch_size": 8, "learning_rate": 0.02}
     expected = PlainEnsemble(1, **recipe).fit(X[:200], Y[:200]).estimators_[0].losses
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: False)
-    dtype = devices.training_dtype("cuda")
+    dtype = devices.half_dtype("cuda")
     assert dtype == torch.float16
-    monkeypatch.setattr(devices, "training_dtype", lambda device: dtype)
+    monkeypatch.setattr(devices, "half_dtype", lambda device: dtype)
     monkeypatch.setattr(step, "_FIRST_LOSS_SCALE", first_scale)
+    recipe["mixed_precision"] = True
     losses = PlainEnsemble(1, **recipe).fit(X[:200], Y[:200]).estimators_[0].losses
     assert losses != expected
     assert np.allclose(losses, expected, atol=0.01) == (first_scale == 2**10)
