@@ -13,6 +13,7 @@ from boostzoo.base import Booster, Problem, Task, parameters
 from boostzoo.data.folds import Splitter
 from boostzoo.nets import placement
 from boostzoo.nets.choice import NetworkChoice
+from boostzoo.nets.held_out import HeldOut
 from boostzoo.nets.recipe import Recipe
 from boostzoo.nets.scaling import Scaler, input_shape
 from boostzoo.rules import Rule, fraction, list_of, one_of, positive, whole
@@ -20,6 +21,7 @@ from boostzoo.runtime.hardware import Needs, pick_device
 
 if TYPE_CHECKING:  # torch takes seconds to import, so it waits until a network is needed
     from boostzoo.nets.learner import NetworkLearner
+    from boostzoo.nets.losses import Objective
     from boostzoo.nets.network import Network
 
 NetworkTask: TypeAlias = "Task[NetworkLearner]"
@@ -40,7 +42,7 @@ class NetworkBooster(Booster["NetworkLearner"]):
     Parameters
     ----------
     n_estimators : the most networks.
-    estimator : "auto", "mlp", "cnn", "resnet56", "densenet-bc-12", "wide", the name of a
+    estimator : "auto", "mlp", "head", "cnn", "resnet56", "densenet-bc-12", "wide", the name of a
         torchvision classifier, "timm/NAME", a function from the shape of one input and the number
         of classes to an `nn.Module`, its "module:function", or a list of these, used in turn.
     pretrained : the first round's network, or a list for the first rounds:
@@ -53,6 +55,7 @@ class NetworkBooster(Booster["NetworkLearner"]):
     crop : the least share of an image file's area that a random crop takes; 1 for the centre.
     predict_mirrored : average each image's prediction with its mirror image's.
     validation_fraction : of each class, held out from training.
+    early_stopping : keep each network as it was before its loss on the held-out rows rose.
     target_accuracy : stop once the ensemble has it on the held-out rows, or else the training rows.
     mixed_precision : train in half precision where the device has it; "auto" does on a GPU, and
         for long fits on a CPU.
@@ -79,6 +82,7 @@ class NetworkBooster(Booster["NetworkLearner"]):
     crop: float = 1.0
     predict_mirrored: bool = False
     validation_fraction: float = 0.1
+    early_stopping: bool = True
     target_accuracy: float | None = None
     mixed_precision: bool | str = "auto"
     compile: bool | str = "auto"
@@ -102,6 +106,7 @@ class NetworkBooster(Booster["NetworkLearner"]):
         "crop": positive(1),
         "predict_mirrored": _SWITCH,
         "validation_fraction": fraction(),
+        "early_stopping": _SWITCH,
         "target_accuracy": one_of(None) | positive(1),
         "mixed_precision": one_of("auto") | _SWITCH,
         "compile": one_of("auto") | _SWITCH,
@@ -116,6 +121,11 @@ class NetworkBooster(Booster["NetworkLearner"]):
     @property
     def recipe(self) -> Recipe:
         return Recipe(**{setting.name: getattr(self, setting.name) for setting in fields(Recipe)})
+
+    @property
+    def passes_a_round(self) -> float:
+        """Over the rows, for each epoch, by all the networks of one round together."""
+        return 1 - self.validation_fraction
 
     @property
     def mean_(self) -> np.ndarray:
@@ -197,10 +207,12 @@ class NetworkBooster(Booster["NetworkLearner"]):
         problem = Problem(len(task.y), self.n_features_in_, task.n_classes, self.image_shape_)
         self.device_ = self.pick_device(problem)
         steps = self.n_estimators * self.epochs * self.recipe.batches(len(y))[0]
+        held_out_rows = encoded[out], task.y[out], task.weights[out]
         learner = NetworkLearner(
             X=X,
             n_classes=task.n_classes,
-            held_out=(encoded[out], task.y[out], task.weights[out]),
+            held_out=held_out_rows,
+            stopping_rows=HeldOut.sample(*held_out_rows) if self.early_stopping else None,
             pixel_moments=self.scaler_.pixel_moments(task.X),
             choice=self.choice,
             recipe=self.recipe,
@@ -230,18 +242,28 @@ class NetworkBooster(Booster["NetworkLearner"]):
         `margins` weighs, by class, the mean log probability that the other classes' rows give it.
         """
         from boostzoo.nets.losses import Objective
-        from boostzoo.nets.network import Network
 
         objective = Objective.weighted(task.y, weights)
         if margins is not None:
             objective = objective.with_margins(margins, task.weights)
+        return self.train_with(task.learner, objective, seed)
+
+    def train_with(self, learner: "NetworkLearner", objective: "Objective", seed: int) -> "Network":
+        """A network of this round's kind, for any rows and targets."""
+        from boostzoo.nets.network import Network
+
         started = time.perf_counter()
-        trained = task.learner.fit(len(self.history_), objective, seed)
+        trained = learner.fit(len(self.history_), objective, seed)
         self.seconds_saved_ += trained.seconds - (time.perf_counter() - started)
         if trained.checkpoint:
             self.checkpoint_files_.append(trained.checkpoint)
         return Network(
-            trained.module, trained.losses, self.predict_mirrored, self.device_, self.threads
+            trained.module,
+            trained.losses,
+            mirror=self.predict_mirrored,
+            device=self.device_,
+            threads=self.threads,
+            kept_epoch=trained.kept_epoch,
         )
 
     def probabilities(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:

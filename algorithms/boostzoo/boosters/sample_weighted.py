@@ -1,18 +1,24 @@
 """AdaBoost on networks: SAMME's weights and votes, with the rows' weights in the loss."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from boostzoo.base import Round, parameters
+from boostzoo.base import NoBetterThanChance, Round, parameters
 from boostzoo.boosters.reweighting import reweigh, samme_vote
+from boostzoo.nets.held_out import WORSE
 from boostzoo.network_booster import NetworkBooster, NetworkTask, balanced_weights
 from boostzoo.rules import Rule, one_of
+
+if TYPE_CHECKING:
+    from boostzoo.nets.network import Network
 
 
 @parameters
 class SampleWeightedBoost(NetworkBooster):
     """Each network gives more weight to the rows that the last one missed. `history_` has `error`.
+
+    With `early_stopping`, a network that harms the ensemble on the held-out rows ends the fit.
 
     Parameters
     ----------
@@ -37,5 +43,17 @@ class SampleWeightedBoost(NetworkBooster):
         error = float((weights * missed).sum())
         # A network may fit every row. Counting half a row as wrong keeps its vote finite.
         vote = samme_vote(max(error, 0.5 / len(weights)), task.n_classes)
+        if self.history_ and self._harms(task, network, vote):
+            raise NoBetterThanChance("one more network made the held-out loss worse")
         reweigh(weights, missed, vote)
         return Round(network, vote, {"error": error})
+
+    def _harms(self, task: NetworkTask, network: "Network", vote: float) -> bool:
+        """The rows that networks miss are often wrongly labelled, and a round may learn those."""
+        if (rows := task.learner.stopping_rows) is None:
+            return False
+        scores = next(self.sum_scores(rows.X, [len(self.history_)]))
+        before = rows.losses(self.probabilities(scores, self.estimator_weights_))
+        network.add_to(scores, rows.X, vote)
+        after = rows.losses(self.probabilities(scores, np.append(self.estimator_weights_, vote)))
+        return rows.worsening(before, after) > WORSE

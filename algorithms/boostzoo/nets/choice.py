@@ -23,7 +23,7 @@ class NetworkChoice:
 
     def check(self) -> None:
         """Raise a ValueError if a network or its weights are not to be found."""
-        if not self.pretrained and self.estimator in ("auto", "mlp", "cnn"):
+        if not self.pretrained and self.estimator in ("auto", "mlp", "head", "cnn"):
             return
         from boostzoo.nets import model_zoos, networks
 
@@ -57,9 +57,9 @@ class NetworkChoice:
         return self.fine_tune or not self.weights(round_)
 
     def multiplications(self, round_: int, shape: Shape) -> float:
-        """Roughly, for one row. Any network but our two small ones counts as large."""
+        """Roughly, for one row. Any network but our three small ones counts as large."""
         architecture = None if self.weights(round_) else self.architecture(round_, shape)
-        if architecture == "mlp":
+        if architecture in ("mlp", "head"):
             return 512 * (math.prod(shape) + 256)
         if architecture == "cnn":
             return 2500 * math.prod(shape[1:])

@@ -16,6 +16,7 @@ from boostzoo.nets import distributed, pretraining
 from boostzoo.nets.batches import Inputs
 from boostzoo.nets.choice import NetworkChoice
 from boostzoo.nets.devices import seeded
+from boostzoo.nets.held_out import HeldOut
 from boostzoo.nets.losses import Objective
 from boostzoo.nets.recipe import Recipe
 from boostzoo.nets.scaling import Moments
@@ -32,6 +33,7 @@ class NetworkLearner:
     X: Inputs
     n_classes: int
     held_out: tuple[Inputs, np.ndarray, np.ndarray]  # X, y and weights
+    stopping_rows: HeldOut | None  # on which training stops early
     pixel_moments: Moments
     choice: NetworkChoice
     recipe: Recipe
@@ -53,7 +55,7 @@ class NetworkLearner:
             module = pretraining.load(weights, factory, shape, self.n_classes, self.pixel_moments)
         if not self.choice.fine_tune:
             pretraining.check_head(module, self.n_classes)
-            return Trained(module.eval(), losses=[], seconds=0.0)
+            return Trained(module.eval(), losses=[], seconds=0.0, kept_epoch=0)
         with seeded(seed, self.threads):
             pretraining.fit_head(module, self.n_classes)
         rate = pretraining.FINE_TUNING_RATE * self.recipe.learning_rate
@@ -69,6 +71,7 @@ class NetworkLearner:
             seed,
             device=self.device,
             threads=self.threads,
+            held_out=self.stopping_rows,
             compile=self.compile,
         )
         train: Callable[[Trainer, OnEpoch], Trained] = Trainer.train
@@ -91,5 +94,10 @@ class NetworkLearner:
 
     @cached_property
     def _rows_hash(self) -> str:
-        X = self.X
-        return joblib.hash((X.records["hash"], X.size) if isinstance(X, ImageFiles) else X)
+        rows = self.stopping_rows
+        stopping = (_content(rows.X), rows.y, rows.weights) if rows else None
+        return joblib.hash((_content(self.X), stopping))
+
+
+def _content(X: Inputs) -> object:
+    return (X.records["hash"], X.size) if isinstance(X, ImageFiles) else X

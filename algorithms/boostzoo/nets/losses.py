@@ -18,7 +18,7 @@ class Objective(NamedTuple):
     That term weighs class l in row i by `margin_rows[i] * margin_classes[l]`.
     """
 
-    y: np.ndarray
+    y: np.ndarray  # each row's class or, with no margin, its probability of each in float32
     weights: np.ndarray  # with a mean of 1
     margin_rows: np.ndarray | None = None
     margin_classes: np.ndarray | None = None

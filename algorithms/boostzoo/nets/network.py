@@ -23,6 +23,7 @@ class Network:
     mirror: bool  # average each image's logits with its mirror image's
     device: str  # where it would like to run
     threads: int
+    kept_epoch: int | None = None  # whose weights these are, from 1
 
     def parts(self, X: Inputs) -> Iterator[tuple[slice, np.ndarray]]:
         """Some rows at a time, with their probabilities: all at once might not fit in memory."""

@@ -9,10 +9,11 @@ from boostzoo.nets import model_zoos
 from boostzoo.nets.densenet import densenet
 from boostzoo.nets.layers import Factory
 from boostzoo.nets.resnet import resnet
-from boostzoo.nets.small import cnn, mlp
+from boostzoo.nets.small import cnn, feature_head, mlp
 
 NETWORKS: dict[str, Factory] = {
     "mlp": mlp,
+    "head": feature_head,
     "cnn": cnn,
     "resnet56": partial(resnet, width=16, blocks=9),
     "wide": partial(resnet, width=96, blocks=2),

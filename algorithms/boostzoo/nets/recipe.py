@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 _WARM_UP = 0.15  # of the steps
+_WORTH_HALVING = 100_000  # rows times epochs; a shorter fit on a CPU would gain under a second
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,16 @@ class Recipe:
     crop: float = 1.0
     mixed_precision: bool | str = "auto"
     n_devices: int = 1
+
+    @property
+    def patience(self) -> int:
+        """Overfitted epochs in a row that end training. Several processes must all go on."""
+        return max(3, self.epochs // 5) if self.n_devices == 1 else self.epochs
+
+    def in_half_precision(self, device: str, n_rows: int) -> bool:
+        if self.mixed_precision == "auto":
+            return device != "cpu" or self.epochs * n_rows >= _WORTH_HALVING
+        return bool(self.mixed_precision)
 
     def rate(self, epoch: float) -> float:
         if self.schedule == "one-cycle":

@@ -20,6 +20,17 @@ def mlp(shape: Shape, n_classes: int) -> nn.Module:
     )
 
 
+def feature_head(shape: Shape, n_classes: int) -> nn.Module:
+    """One hidden layer of 512 units, with dropout, for a backbone's features."""
+    return initialised(
+        nn.Flatten(),
+        nn.Dropout(0.1),
+        nn.Linear(math.prod(shape), 512),
+        nn.ReLU(inplace=True),
+        nn.Linear(512, n_classes),
+    )
+
+
 def cnn(shape: Shape, n_classes: int) -> nn.Module:
     """Three convolutions, of 16, 32 and 64 channels, for small images."""
     return initialised(

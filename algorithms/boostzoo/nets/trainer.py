@@ -1,11 +1,12 @@
 """The one training loop."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -16,19 +17,21 @@ from boostzoo.nets import devices, graphs, memory
 from boostzoo.nets.batches import Inputs, Loader
 from boostzoo.nets.checkpoints import Checkpoint
 from boostzoo.nets.devices import local_torch_state, on_stream, seed_torch
+from boostzoo.nets.early_stopping import SAMPLES_AN_EPOCH, EarlyStopping
+from boostzoo.nets.held_out import HeldOut
 from boostzoo.nets.losses import Objective
 from boostzoo.nets.networks import is_static
 from boostzoo.nets.recipe import Recipe
 from boostzoo.nets.step import Step
 
 OnEpoch = Callable[[list[float]], None]  # given the mean loss of every epoch so far
-_WORTH_HALVING = 100_000  # rows times epochs; a shorter fit on a CPU keeps its exact sums
 
 
 class Trained(NamedTuple):
     module: nn.Module
     losses: list[float]
     seconds: float  # of training, in this process or an earlier one
+    kept_epoch: int  # whose weights the module has, from 1
     checkpoint: Path | None = None
 
 
@@ -44,52 +47,69 @@ class Trainer:
     _: KW_ONLY
     device: str
     threads: int
+    held_out: HeldOut | None = None  # for early stopping
     compile: bool = False
     checkpoint: Path | None = None
     rank: int = 0  # among the processes that share each batch
 
     def train(self, on_epoch: OnEpoch) -> Trained:
         """Go on from the checkpoint, if there is one."""
-        recipe, device, checkpoint = self.recipe, self.device, Checkpoint(self.checkpoint)
-        state = checkpoint.load() or {"losses": [], "seconds": 0.0}
-        losses, started = state["losses"], time.perf_counter() - state["seconds"]
+        checkpoint = Checkpoint(self.checkpoint)
+        state = checkpoint.load() or {"losses": [], "seconds": 0.0, "kept": {}, "done": False}
         self.module.to(memory_format=self._layout)
-        if losses:
+        if state["losses"]:
             self.module.load_state_dict(state["module"])
-        if len(losses) == recipe.epochs:
-            return Trained(self.module.eval(), losses, state["seconds"])
-
-        with local_torch_state(self.threads, device):
-            with on_stream(device):
-                loader, step = Loader(self.X, recipe, device, self.threads), self._make_step()
-                if losses:
-                    step.resume(state["optimiser"])
-            graphed = device in graphs.DEVICES and self._static and recipe.n_devices == 1
-            run_step = graphs.replayed(step) if graphed else step
-            for epoch in range(len(losses), recipe.epochs):
-                losses.append(self._run_epoch(epoch, loader, step, run_step))
-                last = len(losses) == recipe.epochs
-                with on_stream(device):
-                    state["seconds"] = time.perf_counter() - started
-                    state["module"] = self.module.state_dict()
-                    state["optimiser"] = None if last else step.optimiser.state_dict()
-                    if self.rank == 0:
-                        checkpoint.save(state, last)
-                on_epoch(losses)
-            with on_stream(device):
-                del run_step  # frees the graph, which must not happen while another is captured
-                return Trained(self.module.cpu().eval(), losses, state["seconds"])
+        if not state["done"]:
+            with local_torch_state(self.threads, self.device):
+                self._run_epochs(state, checkpoint, on_epoch)
+        if state["kept"]:
+            self.module.load_state_dict(state["kept"]["module"])
+        kept_epoch = state["kept"].get("epoch", self.recipe.epochs)
+        return Trained(self.module.eval(), state["losses"], state["seconds"], kept_epoch)
 
     @property
     def dtype(self) -> torch.dtype:
         """Of the forward pass. The weights stay in float32."""
-        half = self.recipe.mixed_precision
-        if half == "auto":
-            half = self.device != "cpu" or self.recipe.epochs * len(self.X) >= _WORTH_HALVING
+        half = self.recipe.in_half_precision(self.device, len(self.X))
         return devices.half_dtype(self.device) if half else torch.float32
 
+    def _run_epochs(self, state: dict[str, Any], checkpoint: Checkpoint, on_epoch: OnEpoch) -> None:
+        """Until `state` is done. The module then rests on the CPU."""
+        recipe, device = self.recipe, self.device
+        losses, started = state["losses"], time.perf_counter() - state["seconds"]
+        stopping = None
+        if self.held_out and self.rank == 0:
+            stopping = EarlyStopping(self.module, self.held_out, state["kept"], device, self.threads)
+        with on_stream(device):
+            loader, step = Loader(self.X, recipe, device, self.threads), self._make_step()
+            if losses:
+                step.resume(state["optimiser"])
+        graphed = device in graphs.DEVICES and self._static and recipe.n_devices == 1
+        run_step = graphs.replayed(step) if graphed else step
+        while not state["done"]:
+            losses.append(self._run_epoch(len(losses), loader, step, run_step, stopping))
+            if stopping:
+                stopping.judge_epoch(len(losses))
+            overfitted = state["kept"].get("bad_epochs", 0) >= recipe.patience
+            state["done"] = overfitted or len(losses) == recipe.epochs
+            with on_stream(device):
+                state["seconds"] = time.perf_counter() - started
+                state["module"] = self.module.state_dict()
+                state["optimiser"] = None if state["done"] else step.optimiser.state_dict()
+                if self.rank == 0:
+                    checkpoint.save(state, state["done"])
+            on_epoch(losses)
+        with on_stream(device):
+            del run_step  # frees the graph, which must not happen while another is captured
+            self.module.cpu()
+
     def _run_epoch(
-        self, epoch: int, loader: Loader, step: Step, run_step: Callable[..., None]
+        self,
+        epoch: int,
+        loader: Loader,
+        step: Step,
+        run_step: Callable[..., None],
+        stopping: EarlyStopping | None,
     ) -> float:
         """Gives the mean loss. Each epoch has a seed of its own, so a fit can resume at any."""
         recipe, device = self.recipe, self.device
@@ -100,10 +120,13 @@ class Trainer:
         with on_stream(device):
             seed_torch(seed, device)
             step.summed_loss.zero_()
+        sampled_steps = range(len(order) - 1, -1, -math.ceil(len(order) / SAMPLES_AN_EPOCH))
         for done in range(len(order)):
             with on_stream(device):
                 step.rate.fill_(recipe.rate(epoch + (done + 0.5) / len(order)))
                 run_step(*next(batches))
+                if stopping and done in sampled_steps:
+                    stopping.sample_weights()
         with on_stream(device):
             batches.close()
             loss = step.summed_loss.item() / len(order)

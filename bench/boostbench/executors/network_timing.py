@@ -22,6 +22,8 @@ def estimate_seconds(booster: NetworkBooster, problem: Problem) -> float:
     """Roughly, from a few steps of each of the booster's architectures on made-up rows."""
     shape = input_shape(problem.features, problem.image_shape)
     recipe, device = booster.recipe, booster.pick_device(problem)
+    half = recipe.in_half_precision(device, problem.rows)
+    brief = replace(recipe, epochs=2, learning_rate=1e-6, mixed_precision=half, n_devices=1)
 
     @cache
     def seconds_a_row(architecture: Any) -> float:
@@ -33,7 +35,7 @@ def estimate_seconds(booster: NetworkBooster, problem: Problem) -> float:
             factory(architecture)(shape, problem.classes),
             np.random.default_rng(0).standard_normal((rows, *shape), np.float32),
             Objective(np.arange(rows) % problem.classes, np.ones(rows, np.float32)),
-            replace(recipe, epochs=2, batch_size=size, learning_rate=1e-6, n_devices=1),
+            replace(brief, batch_size=size),
             seed=0,
             device=device,
             threads=booster.threads,
@@ -43,5 +45,5 @@ def estimate_seconds(booster: NetworkBooster, problem: Problem) -> float:
 
     rounds = filter(booster.choice.is_trained, range(booster.n_estimators))
     seconds = sum(seconds_a_row(booster.choice.architecture(round_, shape)) for round_ in rounds)
-    rows = recipe.epochs * problem.rows * (1 - booster.validation_fraction)
+    rows = recipe.epochs * problem.rows * booster.passes_a_round
     return rows * seconds / (recipe.n_devices if device == "cuda" else 1)

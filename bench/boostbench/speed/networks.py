@@ -36,7 +36,9 @@ def benchmark() -> list[Sheet]:
         console.print(f"Timing {name}...")
         images = plain_loop.Images(given, y, augment, X.shape[1])
         network = factory(recipe["estimator"])(X.shape[1:], int(y.max()) + 1)
-        plain, workers = _plain(network, images, recipe["batch_size"], device, X is not given)
+        mixed = on_gpu and X is not given
+        plain, workers = _plain(network, images, recipe["batch_size"], device, mixed)
+        recipe["mixed_precision"] = on_gpu
         ways: dict[str, tuple[bool, int]] = {"": (False, 1)}
         if on_gpu and recipe["estimator"] != "mlp":
             ways[", compiled"] = True, 1

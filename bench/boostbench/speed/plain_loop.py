@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms
 
 from boostzoo.nets import memory
-from boostzoo.nets.devices import training_dtype
+from boostzoo.nets.devices import half_dtype
 from boostzoo.nets.scaling import IMAGENET
 
 
@@ -40,7 +40,7 @@ def seconds_an_epoch(
 
     With `mixed`, it trains in our trainer's precision. It splits a batch where our trainer would.
     """
-    dtype = training_dtype(device) if mixed else torch.float32
+    dtype = half_dtype(device) if mixed else torch.float32
     parts = memory.micro_batches(network.cpu(), tuple(images[0][0].shape), batch, device)
     network.to(device).train()
     loader = DataLoader(

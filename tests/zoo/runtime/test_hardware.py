@@ -12,7 +12,8 @@ from sklearn.datasets import load_iris
 
 from boostzoo import SAMME, MartiBoost, PlainEnsemble
 from boostzoo.base import Problem
-from boostzoo.nets import devices, trials
+from boostzoo.nets import trials
+from boostzoo.nets.trainer import Trainer
 from boostzoo.nets import placement as network_placement
 from boostzoo.runtime import hardware
 from boostzoo.trees import placement as tree_placement
@@ -121,9 +122,8 @@ def test_a_card_that_grows_another_tree_is_not_used(any_size, pretend, monkeypat
 def test_the_networks_trial_passes_half_precision_and_fails_a_device_that_does_not_learn(
     monkeypatch,
 ):
-    monkeypatch.setattr(
-        devices, "training_dtype", Mock(side_effect=[torch.bfloat16, torch.float32])
-    )
+    dtypes = iter([torch.bfloat16, torch.float32])
+    monkeypatch.setattr(Trainer, "dtype", property(lambda _: next(dtypes)))
     trials.try_training("cpu")
     monkeypatch.undo()
     losses = trials._losses("cpu", False)
