@@ -75,3 +75,12 @@ class Splitter:
         keys = 64 * classes - np.log2(sizes).astype(int)
         order = order[np.argsort(keys[order], kind="stable")]
         return order, classes[order]
+
+
+def held_out_folds(splitter: Splitter, count: int, seed: int) -> list[np.ndarray]:
+    """Masks that each leave every class a row to train on. With too few rows, one empty mask."""
+    fold_of, y = splitter.folds(count, seed), splitter.y
+    for label in np.unique(y):
+        if np.ptp(fold_of[y == label]) == 0:
+            fold_of[np.isin(splitter.groups, splitter.groups[y == label])] = -1
+    return [fold_of == fold for fold in np.unique(fold_of[fold_of >= 0])] or [fold_of >= 0]

@@ -1,4 +1,4 @@
-"""LightGBM with cleanlab: C. Northcutt, L. Jiang and I. Chuang, Confident learning, 2021."""
+"""A tuned peer with cleanlab: C. Northcutt, L. Jiang and I. Chuang, Confident learning, 2021."""
 
 import warnings
 from typing import Any, ClassVar
@@ -7,17 +7,17 @@ import numpy as np
 from sklearn.dummy import DummyClassifier
 
 from boostzoo.base import Task
-from boostzoo.data.folds import Splitter
+from boostzoo.data.folds import Splitter, held_out_folds
 from boostzoo.peers.library import Rows
 from boostzoo.peers.light_gbm import LightGBM
 from boostzoo.peers.peer import Fitted
-from boostzoo.peers.tuned import averaged, held_out_folds
+from boostzoo.peers.tuned import TunedPeer, averaged
 
 _INSTALL = 'pip install ".[cleanlab]", in a clone of boostbench'
 
 
-class CleanlabLightGBM(LightGBM):
-    """Tuned LightGBM, refitted without the rows whose labels cleanlab finds wrong.
+class WithCleanlab(TunedPeer):
+    """A tuned peer, refitted without the rows whose labels cleanlab finds wrong.
 
     Attributes
     ----------
@@ -26,7 +26,7 @@ class CleanlabLightGBM(LightGBM):
     noise_rate_ : the share of the rows that cleanlab drops.
     """
 
-    requires: ClassVar[dict[str, str]] = {"lightgbm": _INSTALL, "cleanlab": _INSTALL}
+    requires: ClassVar[dict[str, str]] = {"cleanlab": _INSTALL}
 
     def fit_all(self, task: Task[None], seed: int) -> Fitted:
         rows, y = Rows.of(task), task.y
@@ -50,6 +50,12 @@ class CleanlabLightGBM(LightGBM):
         splitter = Splitter(cleaned.X, cleaned.y, task.splitter.groups[trusted])
         folds = held_out_folds(splitter, self.n_folds, seed)
         return averaged(self.fit_folds(self.chosen_, cleaned, folds, seed))
+
+
+class CleanlabLightGBM(WithCleanlab, LightGBM):
+    """Tuned LightGBM, refitted without the rows whose labels cleanlab finds wrong."""
+
+    requires: ClassVar[dict[str, str]] = {"lightgbm": _INSTALL, "cleanlab": _INSTALL}
 
 
 def _find_issues(y: np.ndarray, p: np.ndarray) -> Any:

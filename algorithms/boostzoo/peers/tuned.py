@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from boostzoo.base import Task, parameters
-from boostzoo.data.folds import Splitter
+from boostzoo.data.folds import Splitter, held_out_folds
 from boostzoo.peers.library import EarlyStopping, LibraryPeer, Rows, Settings
 from boostzoo.peers.peer import Fitted
 from boostzoo.rules import Rule, list_of, one_of, whole
@@ -84,15 +84,6 @@ class TunedPeer(LibraryPeer):
             mean = np.average(library.losses(log_p, check.y), weights=check.weights)
             fits.append(FoldFit(fitted, out, log_p, float(mean * out.sum())))
         return fits
-
-
-def held_out_folds(splitter: Splitter, count: int, seed: int) -> list[np.ndarray]:
-    """Masks that each leave every class a row to train on. With too few rows, one empty mask."""
-    fold_of, y = splitter.folds(count, seed), splitter.y
-    for label in np.unique(y):
-        if np.ptp(fold_of[y == label]) == 0:
-            fold_of[np.isin(splitter.groups, splitter.groups[y == label])] = -1
-    return [fold_of == fold for fold in np.unique(fold_of[fold_of >= 0])] or [fold_of >= 0]
 
 
 def averaged(fits: list[FoldFit]) -> Fitted:

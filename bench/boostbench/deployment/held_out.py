@@ -12,8 +12,7 @@ from boostbench.deployment.card import Scores, Threshold
 from boostbench.errors import UserError
 from boostbench.results.metrics import METRICS
 from boostbench.results.predictions import Predictions
-from boostzoo.data.folds import Splitter
-from boostzoo.peers.tuned import held_out_folds
+from boostzoo.data.folds import Splitter, held_out_folds
 
 _FOLDS = 5
 _ENOUGH_ROWS = 10_000  # a small table needs every fold, and a large one only one

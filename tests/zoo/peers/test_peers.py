@@ -12,12 +12,11 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from boostbench.planning import plugins
-from boostzoo.data.folds import Splitter
+from boostzoo.data.folds import Splitter, held_out_folds
 from boostzoo.peers.any_classifier import AnyClassifier
 from boostzoo.peers.controls import CommonestClass
 from boostzoo.peers.library import EarlyStopping, Rows
 from boostzoo.peers.scikit_learn import AdaBoost, AdaBoostLibrary
-from boostzoo.peers.tuned import held_out_folds
 
 QUIET_CATBOOST = {"verbose": False, "allow_writing_files": False}
 DIRECT = {
@@ -110,10 +109,11 @@ def test_adaboost_in_stretches_is_adaboost_in_one_go():
     assert_array_equal(scores.argmax(axis=1), whole.fit(X, y).predict(X))
 
 
-def test_cleanlab_finds_and_drops_planted_flips():
+@pytest.mark.parametrize("peer", ["lightgbm-cleanlab", "linear-cleanlab"])
+def test_cleanlab_finds_and_drops_planted_flips(peer):
     X, truth = make_blobs(600, centers=[[0, 0], [9, 9], [0, 9]], random_state=0)
     flipped = np.arange(600) % 10 == 0
-    model = build("lightgbm-cleanlab", search=False).fit(X, (truth + flipped) % 3)
+    model = build(peer, search=False).fit(X, (truth + flipped) % 3)
     assert flipped[np.argsort(-model.label_doubt_)[:60]].mean() > 0.9
     assert model.noise_rate_ == pytest.approx(0.1, abs=0.02)
     assert np.mean(model.likelier_label_[flipped] == truth[flipped]) > 0.95
