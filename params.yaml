@@ -109,7 +109,7 @@ profiles:
     datasets: [cifar100]
     seeds: 1
     rounds: 4
-    shared: {epochs: 300, schedule: [150, 225], shift: 4, mirror: true}
+    shared: {epochs: 300, schedule: [150, 225], shift: 4, mirror: true, early_stopping: false}
     boosters:
       class-weighted: {estimator: resnet56}
       sample-weighted: {estimator: resnet56, errors: soft}
@@ -122,7 +122,8 @@ profiles:
     datasets: [cifar100]
     seeds: 1
     rounds: 4
-    shared: {estimator: resnet56, epochs: 300, schedule: [150, 225], shift: 4, mirror: true}
+    shared: {estimator: resnet56, epochs: 300, schedule: [150, 225], shift: 4, mirror: true,
+             early_stopping: false}
     boosters:
       class-weighted: {lam: 0.7}
       lambda-0.5: {booster: class-weighted, lam: 0.5}
@@ -135,23 +136,71 @@ profiles:
     seeds: 1
     rounds: 4
     shared: {estimator: resnet56, epochs: 100, batch_size: 256, learning_rate: 0.3, weight_decay: 5e-4,
-             label_smoothing: 0.1, shift: 4, mirror: true, cutout: 8}
+             label_smoothing: 0.1, shift: 4, mirror: true, cutout: 8, early_stopping: false}
     boosters:
       class-weighted: {errors: hard}
       sample-weighted: {errors: soft}
       plain-ensemble:
 
   cifar100-fast:
-    about: A wide 14-layer ResNet on CIFAR-100, meant for a few minutes of one GPU.
+    about: A wide 14-layer ResNet on CIFAR-100, meant for five minutes a booster on one H200.
     datasets: [cifar100]
     seeds: 1
     rounds: 4
     shared: {estimator: wide, epochs: 40, batch_size: 256, learning_rate: 0.4, weight_decay: 5e-4,
              label_smoothing: 0.1, shift: 4, mirror: true, cutout: 12, predict_mirrored: true,
-             validation_fraction: 0.05}
+             validation_fraction: 0.05, early_stopping: false}
     boosters:
       class-weighted: {errors: hard}
       plain-ensemble:
+
+  cifar100-frozen:
+    about: The network study on CIFAR-100, with small heads on a frozen, pretrained backbone.
+    datasets: [{path: cifar100, embed: timm/vit_small_patch14_dinov2.lvd142m, size: 126}]
+    seeds: 3
+    rounds: 4
+    shared: {estimator: head, epochs: 8, batch_size: 256, weight_decay: 2e-3, early_stopping: false}
+    boosters:
+      plain-ensemble:
+      class-weighted: {errors: soft, lam: 0.7}
+      class-weighted-hard: {booster: class-weighted, errors: hard, lam: 0.7}
+      lambda-0.5: {booster: class-weighted, errors: soft, lam: 0.5}
+      lambda-0.1: {booster: class-weighted, errors: soft, lam: 0.1}
+      sample-weighted: {errors: hard}
+      sample-weighted-soft: {booster: sample-weighted, errors: soft}
+
+  cifar-n:
+    about: The labels that people gave CIFAR-100 and CIFAR-10, 40% of them wrong, on frozen features.
+    datasets:
+      - {path: cifar100n, embed: timm/vit_small_patch14_dinov2.lvd142m, size: 126}
+      - {path: cifar10n-worst, embed: timm/vit_small_patch14_dinov2.lvd142m, size: 98}
+    noise: [0, recorded]
+    seeds: 1
+    boosters:
+      plain-ensemble: &head {estimator: head, epochs: 8, batch_size: 256, weight_decay: 2e-3}
+      class-weighted: *head
+      sample-weighted: *head
+      noise-aware-nets: *head
+      noise-aware-nets-equal: {<<: *head, booster: noise-aware-nets, class_shares: equal}
+      class-weighted-defaults: {booster: class-weighted}
+      class-weighted-unstopped: {booster: class-weighted, early_stopping: false}
+      linear: &linear {portfolio: [{C: 0.001}]}
+      linear-cleanlab: *linear
+
+  cifar-n-scratch:
+    about: The same labels, with a wide 14-layer ResNet trained from scratch. For a GPU.
+    datasets: [cifar100n, cifar10n-worst]
+    noise: recorded
+    seeds: 1
+    rounds: 4
+    shared: {estimator: wide, epochs: 40, batch_size: 256, learning_rate: 0.4, weight_decay: 5e-4,
+             shift: 4, mirror: true, cutout: 12, predict_mirrored: true}
+    boosters:
+      plain-ensemble:
+      class-weighted:
+      sample-weighted:
+      noise-aware-nets:
+      noise-aware-nets-equal: {booster: noise-aware-nets, class_shares: equal}
 
   cifar100-cpu:
     about: A small CNN on the whole of CIFAR-100, briefly enough for a CPU.
@@ -182,7 +231,8 @@ profiles:
     seeds: 1
     rounds: 4
     shared: {estimator: resnet50, pretrained: torchvision/resnet50.IMAGENET1K_V1, fine_tune: false,
-             epochs: 90, batch_size: 256, schedule: [30, 60], crop: 0.08, mirror: true}
+             epochs: 90, batch_size: 256, schedule: [30, 60], crop: 0.08, mirror: true,
+             early_stopping: false}
     boosters:
       class-weighted: {lam: 1}
       plain-ensemble:

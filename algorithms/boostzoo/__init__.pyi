@@ -2,6 +2,7 @@ from .boosters.adaboost_mh import AdaBoostMH as AdaBoostMH
 from .boosters.class_weighted import ClassWeightedBoost as ClassWeightedBoost
 from .boosters.martiboost import MartiBoost as MartiBoost
 from .boosters.noise_aware.booster import NoiseAwareBoost as NoiseAwareBoost
+from .boosters.noise_aware_networks import NoiseAwareNetworks as NoiseAwareNetworks
 from .boosters.plain_ensemble import PlainEnsemble as PlainEnsemble
 from .boosters.samme import SAMME as SAMME
 from .boosters.sample_weighted import SampleWeightedBoost as SampleWeightedBoost

@@ -14,6 +14,7 @@ from boostzoo.data.folds import Splitter
 from boostzoo.nets import placement
 from boostzoo.nets.choice import NetworkChoice
 from boostzoo.nets.held_out import HeldOut
+from boostzoo.nets.objective import Objective
 from boostzoo.nets.recipe import Recipe
 from boostzoo.nets.scaling import Scaler, input_shape
 from boostzoo.rules import Rule, fraction, list_of, one_of, positive, whole
@@ -21,7 +22,6 @@ from boostzoo.runtime.hardware import Needs, pick_device
 
 if TYPE_CHECKING:  # torch takes seconds to import, so it waits until a network is needed
     from boostzoo.nets.learner import NetworkLearner
-    from boostzoo.nets.losses import Objective
     from boostzoo.nets.network import Network
 
 NetworkTask: TypeAlias = "Task[NetworkLearner]"
@@ -241,14 +241,12 @@ class NetworkBooster(Booster["NetworkLearner"]):
 
         `margins` weighs, by class, the mean log probability that the other classes' rows give it.
         """
-        from boostzoo.nets.losses import Objective
-
         objective = Objective.weighted(task.y, weights)
         if margins is not None:
             objective = objective.with_margins(margins, task.weights)
         return self.train_with(task.learner, objective, seed)
 
-    def train_with(self, learner: "NetworkLearner", objective: "Objective", seed: int) -> "Network":
+    def train_with(self, learner: "NetworkLearner", objective: Objective, seed: int) -> "Network":
         """A network of this round's kind, for any rows and targets."""
         from boostzoo.nets.network import Network
 

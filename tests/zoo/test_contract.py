@@ -19,6 +19,7 @@ from boostzoo import (
     ClassWeightedBoost,
     MartiBoost,
     NoiseAwareBoost,
+    NoiseAwareNetworks,
     PlainEnsemble,
     SampleWeightedBoost,
     SoftmaxBoost,
@@ -30,7 +31,7 @@ TREES = [
 ]
 NETWORKS = [
     C(2, epochs=6, random_state=0, device="cpu", n_jobs=1)
-    for C in (ClassWeightedBoost, SampleWeightedBoost, PlainEnsemble)
+    for C in (ClassWeightedBoost, SampleWeightedBoost, PlainEnsemble, NoiseAwareNetworks)
 ]
 LEARNERS = [name for name in plugins.registered() if name != "commonest-class"]
 LEARNERS += ["sklearn.ensemble.BaggingClassifier", "sklearn.svm.SVC"]

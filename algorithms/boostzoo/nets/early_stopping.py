@@ -7,11 +7,12 @@ has come down, so an epoch in the middle of the schedule can compete with the la
 import copy
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
 from boostzoo.nets.held_out import FAR_WORSE, WORSE, HeldOut
-from boostzoo.nets.network import Network
+from boostzoo.nets.predicting import predict_in_parts
 
 SAMPLES_AN_EPOCH = 8
 
@@ -23,24 +24,25 @@ class EarlyStopping:
         self, module: nn.Module, rows: HeldOut, record: dict[str, Any], device: str, threads: int
     ) -> None:
         self.module, self.rows, self.record = module, rows, record
-        self.mean = Network(copy.deepcopy(module).eval(), [], False, device, threads)
-        self.n_samples = 0
+        self.device, self.threads = device, threads
+        self.mean, self.n_samples = copy.deepcopy(module).eval(), 0
 
     def sample_weights(self) -> None:
         """Add the module's present weights to the epoch's mean, which is on the CPU."""
         self.n_samples += 1
-        means = self.mean.module.state_dict()
+        means = self.mean.state_dict()
         for name, present in self.module.state_dict().items():
             if present.is_floating_point():
                 means[name].lerp_(present.cpu(), 1 / self.n_samples)
 
     def judge_epoch(self, epoch: int) -> None:
         record, self.n_samples = self.record, 0
-        losses = self.rows.losses(self.mean.predict_proba(self.rows.X))
+        parts = predict_in_parts(self.mean, self.rows.X, self.device, self.threads)
+        losses = self.rows.losses(np.concatenate([p for _, p in parts]))
         worsening = self.rows.worsening(record["best"].numpy(), losses) if record else 0
         if worsening <= 0:
             record["best"] = torch.from_numpy(losses)
         if worsening <= WORSE:
             record["epoch"] = epoch
-            record["module"] = copy.deepcopy(self.mean.module.state_dict())
+            record["module"] = copy.deepcopy(self.mean.state_dict())
         record["bad_epochs"] = record["bad_epochs"] + 1 if worsening > FAR_WORSE else 0

@@ -17,7 +17,7 @@ from boostzoo.nets.batches import Inputs
 from boostzoo.nets.choice import NetworkChoice
 from boostzoo.nets.devices import seeded
 from boostzoo.nets.held_out import HeldOut
-from boostzoo.nets.losses import Objective
+from boostzoo.nets.objective import Objective
 from boostzoo.nets.recipe import Recipe
 from boostzoo.nets.scaling import Moments
 from boostzoo.nets.trainer import OnEpoch, Trained, Trainer

@@ -21,10 +21,12 @@ def mlp(shape: Shape, n_classes: int) -> nn.Module:
 
 
 def feature_head(shape: Shape, n_classes: int) -> nn.Module:
-    """One hidden layer of 512 units, with dropout, for a backbone's features."""
-    return initialised(
+    """One hidden layer of 512 units, for a backbone's features.
+
+    Its first weights are torch's own. He's are larger, and a short fit would not outgrow them.
+    """
+    return nn.Sequential(
         nn.Flatten(),
-        nn.Dropout(0.1),
         nn.Linear(math.prod(shape), 512),
         nn.ReLU(inplace=True),
         nn.Linear(512, n_classes),

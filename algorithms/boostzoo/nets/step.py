@@ -39,8 +39,9 @@ class Step:
         self.rate = torch.zeros((), device=device)
         self.summed_loss = torch.zeros((), device=device)
         self.optimiser = torch.optim.SGD(
-            self.parameters, self.rate, momentum=0.9, weight_decay=weight_decay, fused=True
+            self.parameters, momentum=0.9, weight_decay=weight_decay, fused=True
         )
+        self.optimiser.param_groups[0]["lr"] = self.rate
         # torch would leave these unset memory, if its first step overflowed and was skipped.
         for parameter in self.parameters:
             self.optimiser.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)

@@ -19,8 +19,9 @@ from boostzoo.nets.checkpoints import Checkpoint
 from boostzoo.nets.devices import local_torch_state, on_stream, seed_torch
 from boostzoo.nets.early_stopping import SAMPLES_AN_EPOCH, EarlyStopping
 from boostzoo.nets.held_out import HeldOut
-from boostzoo.nets.losses import Objective
+from boostzoo.nets.losses import loss_of
 from boostzoo.nets.networks import is_static
+from boostzoo.nets.objective import Objective
 from boostzoo.nets.recipe import Recipe
 from boostzoo.nets.step import Step
 
@@ -79,9 +80,11 @@ class Trainer:
         losses, started = state["losses"], time.perf_counter() - state["seconds"]
         stopping = None
         if self.held_out and self.rank == 0:
-            stopping = EarlyStopping(self.module, self.held_out, state["kept"], device, self.threads)
+            stopping = EarlyStopping(
+                self.module, self.held_out, state["kept"], device, self.threads
+            )
         with on_stream(device):
-            loader, step = Loader(self.X, recipe, device, self.threads), self._make_step()
+            loader, step = Loader(self.X, recipe, device, self.threads), self.make_step()
             if losses:
                 step.resume(state["optimiser"])
         graphed = device in graphs.DEVICES and self._static and recipe.n_devices == 1
@@ -134,7 +137,7 @@ class Trainer:
             raise ValueError(f"Training diverged at a rate of {recipe.learning_rate}.")
         return loss
 
-    def _make_step(self) -> Step:
+    def make_step(self) -> Step:
         recipe, device = self.recipe, self.device
         own_rows = recipe.batches(len(self.X))[1] // recipe.n_devices
         micro_batches = memory.micro_batches(self.module, self.X.shape[1:], own_rows, device)
@@ -143,7 +146,7 @@ class Trainer:
             network = DistributedDataParallel(network, find_unused_parameters=not self._static)
         return Step(
             network,
-            self.objective.on(device, recipe.label_smoothing),
+            loss_of(self.objective, device, recipe.label_smoothing),
             weight_decay=recipe.weight_decay,
             micro_batches=micro_batches,
             layout=self._layout,

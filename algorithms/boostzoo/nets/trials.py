@@ -3,7 +3,7 @@
 import numpy as np
 
 from boostzoo.nets.devices import seeded
-from boostzoo.nets.losses import Objective
+from boostzoo.nets.objective import Objective
 from boostzoo.nets.recipe import Recipe
 from boostzoo.nets.small import cnn
 from boostzoo.nets.trainer import Trainer

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from boostzoo.base import Problem
-from boostzoo.nets.losses import Objective
 from boostzoo.nets.networks import factory
+from boostzoo.nets.objective import Objective
 from boostzoo.nets.scaling import input_shape
 from boostzoo.nets.trainer import Trainer
 from boostzoo.network_booster import NetworkBooster

@@ -12,6 +12,7 @@ _FIXED = {
     "adaboost-mh": ("#E69F00", "s"),
     "sm-boost": ("#009E73", "^"),
     "martiboost": ("#CC79A7", "D"),
+    "noise-aware-nets": ("#E6194B", "p"),
     "class-weighted": ("#D55E00", "v"),
     "sample-weighted": ("#56B4E9", "P"),
     "plain-ensemble": ("#666666", "X"),
@@ -24,7 +25,6 @@ _SPARE = [
     ("#66C21F", "x"),
     ("#F032E6", "+"),
     ("#AAAAAA", "1"),
-    ("#E6194B", "p"),
 ]
 
 Looks = dict[str, dict[str, Any]]

@@ -13,9 +13,10 @@ from sklearn.datasets import load_digits
 
 from boostzoo import ClassWeightedBoost, PlainEnsemble, SampleWeightedBoost
 from boostzoo.boosters.class_weighted import class_errors
+from boostzoo.nets import trainer
 from boostzoo.nets.augment import augment
 from boostzoo.nets.batches import Loader
-from boostzoo.nets.losses import Objective
+from boostzoo.nets.losses import loss_of
 
 BOOSTERS = [ClassWeightedBoost, SampleWeightedBoost, PlainEnsemble]
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
@@ -123,8 +124,8 @@ def test_the_share_of_hard_classes_keeps_under_its_bound():
 
 def test_the_margin_loss_is_the_papers_with_a_floor(monkeypatch):
     model = ClassWeightedBoost(2, loss="margin", validation_fraction=0, **QUICK | {"epochs": 5})
-    seen, on = [], Objective.on
-    monkeypatch.setattr(Objective, "on", lambda *given: seen.append(on(*given)) or seen[-1])
+    seen = []
+    monkeypatch.setattr(trainer, "loss_of", lambda *given: seen.append(loss_of(*given)) or seen[-1])
     assert model.fit(X, Y).score(X, Y) > 0.9
     logits = 4 * torch.randn(len(Y), 10, generator=torch.Generator().manual_seed(0))
     log_p, D = logits.log_softmax(1).numpy(), model.history_[1]["class_weights"]

@@ -208,6 +208,20 @@ def test_a_card_without_bfloat16_trains_in_float16(first_scale, monkeypatch):
     assert losses[-1] < 0.1
 
 
+@pytest.mark.parametrize("native", [False, True])
+def test_a_cpu_trains_long_fits_in_bfloat16_if_it_has_it(native, monkeypatch):
+    recipe = QUICK | {"estimator": "mlp", "epochs": 2}
+    exact = PlainEnsemble(1, **recipe).fit(X, Y).estimators_[0].losses
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    monkeypatch.setattr("boostzoo.nets.recipe._WORTH_HALVING", 1000)
+    losses = PlainEnsemble(1, **recipe).fit(X, Y).estimators_[0].losses
+    assert (losses != exact) == native
+    assert_allclose(losses, exact, rtol=0.05)
+    assert (
+        PlainEnsemble(1, mixed_precision=False, **recipe).fit(X, Y).estimators_[0].losses == exact
+    )
+
+
 @pytest.mark.parametrize("deterministic", [False, True])
 def test_a_wish_for_deterministic_kernels_is_kept(deterministic, monkeypatch):
     cudnn = torch.backends.cudnn

@@ -12,9 +12,9 @@ from sklearn.datasets import load_iris
 
 from boostzoo import SAMME, MartiBoost, PlainEnsemble
 from boostzoo.base import Problem
+from boostzoo.nets import placement as network_placement
 from boostzoo.nets import trials
 from boostzoo.nets.trainer import Trainer
-from boostzoo.nets import placement as network_placement
 from boostzoo.runtime import hardware
 from boostzoo.trees import placement as tree_placement
 
