@@ -12,7 +12,7 @@ import torch
 from torch import nn
 
 from boostzoo.frozen.networks import Network
-from boostzoo.nets.devices import local_torch_state, training_dtype
+from boostzoo.nets.devices import half_dtype, local_torch_state
 from boostzoo.runtime.hardware import Needs, pick_device
 
 # A CPU is fastest on a batch that fits its caches, and a GPU on a large one.
@@ -34,7 +34,7 @@ def batch_size(size: int, device: str) -> int:
 def fastest_dtype(device: str) -> torch.dtype:
     """A CPU without instructions for bfloat16 emulates it, far more slowly than float32."""
     if device == "cuda":
-        return training_dtype(device)
+        return half_dtype(device)
     has = torch.cpu.get_capabilities()
     return torch.bfloat16 if has.get("avx512_bf16") or has.get("amx_bf16") else torch.float32
 
