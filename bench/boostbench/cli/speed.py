@@ -7,7 +7,7 @@ from pathlib import Path
 from boostbench.errors import UserError
 
 _ON_ANY_MACHINE = ["samme", "boosters", "fits", "prediction", "scaling", "startup"]
-_ON_ANY_MACHINE += ["reading", "networks", "embedding"]
+_ON_ANY_MACHINE += ["reading", "commands", "networks", "embedding"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> None:
     from boostbench.console import console
     from boostbench.executors.environment import hardware
-    from boostbench.speed import boosters, reading, samme, startup
+    from boostbench.speed import boosters, commands, reading, samme, startup
     from boostzoo.runtime.hardware import count_gpus
 
     if min(args.seeds, 1 if args.rounds is None else args.rounds) < 1:
@@ -46,6 +46,7 @@ def main(args: Namespace) -> None:
         "scaling": boosters.scaling,
         "startup": startup.benchmark,
         "reading": reading.benchmark,
+        "commands": commands.benchmark,
         "networks": lambda: import_module("boostbench.speed.networks").benchmark(),
         "embedding": lambda: import_module("boostbench.speed.embedding").benchmark(args.data),
         "gpu": boosters.gpu,

@@ -24,8 +24,10 @@ def benchmark() -> list[Sheet]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "table.csv")
         for n_rows, n_columns in _SHAPES:
-            for content, kinds in _CONTENTS.items():
-                _write_table(path, n_rows, n_columns, kinds)
+            for content, kinds in CONTENTS.items():
+                random = np.random.default_rng(0)
+                columns = random_columns(random, n_rows, n_columns - 1, kinds)
+                write_table(path, columns | {"y": _words(random, n_rows)})
                 theirs = _seconds(partial(pd.read_csv, path))
                 ours = _seconds(partial(own_files.read, [path], target="y"))
                 figures = f"{theirs:.2f}", f"{ours:.2f}"
@@ -55,7 +57,7 @@ def _days(random: np.random.Generator, n: int) -> Any:
     return np.datetime64("2020-01-01") + random.integers(2000, size=n)
 
 
-_CONTENTS: dict[str, list[Any]] = {
+CONTENTS: dict[str, list[Any]] = {
     "Numbers": [_fractions],
     "Mixed": [
         *[_fractions, _with_gaps, _counts] * 5,
@@ -65,11 +67,14 @@ _CONTENTS: dict[str, list[Any]] = {
 }
 
 
-def _write_table(path: Path, n_rows: int, n_columns: int, kinds: list[Any]) -> None:
-    random = np.random.default_rng(0)
-    columns = {f"x{n}": kinds[n % len(kinds)](random, n_rows) for n in range(n_columns - 1)}
-    table = pa.table(columns | {"y": _words(random, n_rows)})
-    csv.write_csv(table, path, csv.WriteOptions(quoting_style="none"))
+def random_columns(
+    random: np.random.Generator, n_rows: int, n_columns: int, kinds: list[Any]
+) -> dict[str, Any]:
+    return {f"x{n}": kinds[n % len(kinds)](random, n_rows) for n in range(n_columns)}
+
+
+def write_table(path: Path, columns: dict[str, Any]) -> None:
+    csv.write_csv(pa.table(columns), path, csv.WriteOptions(quoting_style="none"))
 
 
 def _seconds(read: Callable[[], Any]) -> float:
