@@ -98,6 +98,7 @@ def _plan(args: Namespace) -> "Plan":
 
 def _next_step(study: "Study", args: Namespace) -> str:
     """The model is to be fitted to the labels as given, so that condition picks it."""
+    from boostbench.planning import defaults
     from boostbench.report import wording
     from boostbench.report.comparison import comparisons
     from boostbench.report.sections.answer import BASELINE
@@ -108,6 +109,10 @@ def _next_step(study: "Study", args: Namespace) -> str:
     if ranked.leader == BASELINE:
         return "There is nothing worth fitting: no booster beats the commonest class."
     options = ["--booster", ranked.leader, "--metric", study.metric.name]
+    if ranked.leader not in defaults.OURS and (args.thorough or args.boosters):
+        options.append("--thorough")  # as it was compared
+    if args.rounds:
+        options += ["--rounds", str(args.rounds)]
     command = command_line("fit", args.data[0], reading_of(args), options)
     where = wording.labels(ranked.condition)
     return f"To fit {ranked.leader} to all the rows, as the leader under {where}:\n  {command}"

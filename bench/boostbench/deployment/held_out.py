@@ -1,6 +1,7 @@
 """Predictions for rows that a booster has not seen, and their scores."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from boostbench.deployment.card import Scores, Threshold
 from boostbench.errors import UserError
 from boostbench.results.metrics import METRICS
 from boostbench.results.predictions import Predictions
+from boostbench.results.true_labels import ON_TRUE_LABELS, Entries, entries_of
 from boostzoo.data.folds import Splitter, held_out_folds
 
 _FOLDS = 5
@@ -38,41 +40,50 @@ def splits(data: Dataset, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         if not out.any():
             raise UserError("There are too few rows or groups to hold any out.")
         yield rows[~out], rows[out]
-        if (n_scored := n_scored + out.sum()) >= _ENOUGH_ROWS:
+        n_scored += out.sum()
+        if n_scored >= _ENOUGH_ROWS and data.checked is None:  # every checked row counts
             return
 
 
-def best_labels(data: Dataset) -> np.ndarray:
-    """Each row's true class where it is known, and otherwise its label."""
-    if data.checked is None:
-        return data.y
-    return np.where(data.checked == UNCHECKED, data.y, data.checked)
-
-
-def predictions(fold: Fold, data: Dataset) -> Predictions:
+def of_fold(fold: Fold, data: Dataset) -> Predictions:
     X = data.rows(fold.rows)
     p = probabilities(fold.booster, X, len(data.classes))
-    return Predictions(fold.rows, best_labels(data)[fold.rows], fold.booster.predict(X), p)
+    return predictions(data, fold.rows, fold.booster.predict(X), p)
+
+
+def predictions(
+    data: Dataset, rows: np.ndarray, labels: np.ndarray, p: np.ndarray | None
+) -> Predictions:
+    checked = np.full(len(rows), UNCHECKED) if data.checked is None else data.checked[rows]
+    chances = np.ones(len(rows)) if data.chances is None else data.chances[rows]
+    return Predictions(rows, data.y[rows], labels, p, checked=checked, chances=chances)
+
+
+def true_classes(found: Predictions) -> Entries:
+    """The labels, but that each checked row also corrects those that it stands for."""
+    return entries_of(found, usable=np.ones(len(found.rows), bool))
 
 
 def score(
     found: Predictions, classes: np.ndarray, threshold: Threshold | None, method: str
 ) -> Scores:
-    truth, labels, p = found.truth, found.labels, found.probabilities
-    if threshold and p is not None:
-        labels = threshold.labels(p, classes)
-    decided = Predictions(found.rows, truth, labels, p)
-    metrics = {metric.column: metric.score(decided) for metric in METRICS.values()}
-    right = np.bincount(truth[labels == truth], minlength=len(classes))
+    if threshold and found.probabilities is not None:
+        found = replace(found, labels=threshold.labels(found.probabilities, classes))
+    metrics = [*METRICS.values(), *ON_TRUE_LABELS.values()]
+    values = {metric.column: metric.score(found) for metric in metrics}
+    rows, truth, weights = true_classes(found)
+    labels = found.labels[rows]
+    right = np.bincount(truth, weights * (labels == truth), minlength=len(classes))
 
     def share_right(among: np.ndarray) -> dict[str, float]:
-        counts = np.bincount(among)
-        return {str(classes[k]): right[k] / counts[k] for k in np.flatnonzero(counts)}
+        counts = np.bincount(among, weights)
+        present = np.flatnonzero(counts > 0.5)
+        return {str(classes[k]): np.clip(right[k] / counts[k], 0, 1) for k in present}
 
     return Scores(
-        rows=len(truth),
+        rows=len(found.rows),
         method=method,
-        metrics={column: value for column, value in metrics.items() if np.isfinite(value)},
+        metrics={column: value for column, value in values.items() if np.isfinite(value)},
         recall=share_right(truth),
         precision=share_right(labels),
     )

@@ -5,7 +5,7 @@ import numpy as np
 from boostbench.cell.predicting import probabilities
 from boostbench.data.dataset import Dataset
 from boostbench.deployment.card import Importances
-from boostbench.deployment.held_out import Fold, best_labels
+from boostbench.deployment.held_out import Fold
 from boostbench.results.metrics import Metric
 from boostbench.results.predictions import Predictions
 from boostzoo.data.columns import Table
@@ -39,7 +39,7 @@ def by_shuffling(folds: list[Fold], data: Dataset, metric: Metric, seed: int) ->
 
 class _Shuffler:
     def __init__(self, folds: list[Fold], data: Dataset, metric: Metric, seed: int) -> None:
-        self.data, self.metric, self.truth = data, metric, best_labels(data)
+        self.data, self.metric = data, metric
         n_columns, random = data.X.shape[1], np.random.default_rng(seed)
         n_rows = min(_PREDICTED_ROWS // min(n_columns, _MOST_SHUFFLES), _MOST_CELLS // n_columns)
         each = max(n_rows, _FEWEST_ROWS) // len(folds)
@@ -59,4 +59,4 @@ class _Shuffler:
         X = Table(values, self.data.columns) if self.data.columns else values
         p = probabilities(fold.booster, X, len(self.data.classes))
         labels = fold.booster.predict(X) if p is None else p.argmax(axis=1)
-        return Predictions(fold.rows, self.truth[fold.rows], labels, p)
+        return Predictions(fold.rows, self.data.y[fold.rows], labels, p)

@@ -8,6 +8,7 @@ from boostbench.deployment.card import Card, Importances, Scores
 from boostbench.deployment.new_rows import NewRows
 from boostbench.errors import some
 from boostbench.results.metrics import METRICS
+from boostbench.results.true_labels import ON_TRUE_LABELS
 
 _MOST_LISTED = 10
 _BAR = 30  # characters, for the column that matters most
@@ -35,13 +36,13 @@ def _show_scores(card: Card) -> None:
     title = f"Scores, on rows held out by {card.held_out.method}"
     print_table(title, ["", *parts], lines, left=1)
     if card.checked_rows:
-        console.print("Rows that were not checked are scored against their labels, right or wrong.")
+        console.print("Recall, precision and true-label scores are estimated by the checked rows.")
 
 
 def _figures(scores: Scores, card: Card) -> dict[str, str]:
     figures = {
-        metric.title: f"{scores.metrics[metric.column]:.{metric.digits}f}"
-        for metric in METRICS.values()
+        metric.title.removeprefix("test "): f"{scores.metrics[metric.column]:.{metric.digits}f}"
+        for metric in [*METRICS.values(), *ON_TRUE_LABELS.values()]
         if metric.column in scores.metrics
     }
     for name in card.classes if len(card.classes) == 2 else ():

@@ -41,11 +41,13 @@ class Aim:
             raise UserError(unknown("class", self.positive, classes.tolist()))
         return position
 
-    def threshold(self, positive: str, p: np.ndarray, is_positive: np.ndarray) -> Threshold:
-        """From held-out probabilities `p` of that class. `is_positive` may be probabilities too."""
-        values, hits, alarms = _cuts(p, is_positive)
+    def threshold(
+        self, positive: str, p: np.ndarray, is_positive: np.ndarray, weights: np.ndarray
+    ) -> Threshold:
+        """From held-out probabilities `p` of that class."""
+        values, hits, alarms = _cuts(p, weights * is_positive, weights * ~is_positive)
         n_positive, n_negative = hits[-1], alarms[-1]
-        if not n_positive or not n_negative:
+        if min(n_positive, n_negative) <= 0:
             raise UserError("The held-out rows are all of one class, so they set no threshold.")
         if self.recall:
             best = np.argmax(hits / n_positive >= self.recall)
@@ -55,10 +57,10 @@ class Aim:
         return Threshold(positive=positive, value=values[best], aim=str(self))
 
 
-def _cuts(p: np.ndarray, is_positive: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _cuts(p: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> tuple[np.ndarray, ...]:
     """Every threshold that decides otherwise, falling, with its true and its false positives."""
     levels, level_of = np.unique(p.astype(float), return_inverse=True)
     between = (levels[1:] + levels[:-1]) / 2
-    hits = np.bincount(level_of, is_positive)[::-1].cumsum()
-    alarms = np.bincount(level_of, 1.0 - is_positive)[::-1].cumsum()
+    hits = np.bincount(level_of, positives)[::-1].cumsum()
+    alarms = np.bincount(level_of, negatives)[::-1].cumsum()
     return np.r_[_NEVER, between[::-1], 0], np.r_[0, hits], np.r_[0, alarms]

@@ -47,7 +47,7 @@ class Training:
             booster=booster_id,
             data=data_name,
             rows=data.n_train,
-            checked_rows=self._n_checked,
+            checked_rows=len(Checks.of(data, self._rows).true_labels),
             classes=data.classes[self._booster.classes_].tolist(),
             takes=_takes(data),
             columns=_kinds(data),
@@ -72,10 +72,6 @@ class Training:
     @cached_property
     def _rows(self) -> np.ndarray:
         return np.arange(self.data.n_train)
-
-    @property
-    def _n_checked(self) -> int:
-        return len(Checks.of(self.data, self._rows).true_labels)
 
     @cached_property
     def _booster(self) -> Any:
@@ -113,10 +109,9 @@ class Training:
         data = self.data
         if self._cross_validates_itself:
             p = all_classes(self._booster.held_out_proba_, self._booster, len(data.classes))
-            truth = held_out.best_labels(data)[self._rows]
-            found = Predictions(self._rows, truth, p.argmax(axis=1), p)
+            found = held_out.predictions(data, self._rows, p.argmax(axis=1), p)
             return found.whole_rows(), "the booster's own folds"
-        found = Predictions.joined([held_out.predictions(fold, data) for fold in self._folds])
+        found = Predictions.joined([held_out.of_fold(fold, data) for fold in self._folds])
         if held_out.is_by_time(data):
             return found, "the latest rows"
         return found, "one fold" if len(self._folds) == 1 else f"{len(self._folds)} folds"
@@ -125,20 +120,13 @@ class Training:
         if not self.aim or found.probabilities is None:
             return None
         positive = self.aim.positive_among(self.data.classes, self.data.given)
-        is_positive = (found.truth == positive).astype(float)
-        if self._n_checked and hasattr(self._booster, "label_doubt_"):
-            # The checks have shown how wrong the labels are, and the aim is for the true classes.
-            labelled_so = self.data.given[found.rows] == positive
-            doubt = self._booster.label_doubt_[found.rows]
-            is_positive = np.where(labelled_so, 1 - doubt, doubt)
-        name = str(self.data.classes[positive])
-        return self.aim.threshold(name, found.probabilities[:, positive], is_positive)
+        rows, truth, weights = held_out.true_classes(found)
+        name, p = str(self.data.classes[positive]), found.probabilities[rows, positive]
+        return self.aim.threshold(name, p, truth == positive, weights)
 
     def _test_scores(self, threshold: Threshold | None) -> Scores:
         data = self.data
-        found = held_out.predictions(
-            Fold(self._booster, np.arange(data.n_train, len(data.y))), data
-        )
+        found = held_out.of_fold(Fold(self._booster, np.arange(data.n_train, len(data.y))), data)
         return held_out.score(found, data.classes, threshold, "the test rows")
 
     def _importances(self) -> Importances | None:

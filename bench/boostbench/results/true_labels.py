@@ -34,9 +34,9 @@ def estimate(name: str, predictions: Predictions) -> Estimate:
     effects = np.zeros(len(predictions.rows))
     formula, needs_probabilities = _FORMULAS[name]
     p = predictions.probabilities if needs_probabilities else np.zeros((len(effects), 0))
-    if p is None or not _has_a_sample(predictions):
+    if p is None or not has_a_sample(predictions):
         return Estimate(np.nan, effects)
-    entries = _entries(predictions, usable=~np.isnan(p).any(axis=1))
+    entries = entries_of(predictions, usable=~np.isnan(p).any(axis=1))
     loss, by_entry = formula(predictions, entries)
     np.add.at(effects, entries.rows, entries.weights * by_entry)
     return Estimate(float(np.clip(loss, 0, METRICS[name].worst_loss)), effects)
@@ -49,14 +49,14 @@ def rows_worth(predictions: Predictions) -> float:
     return float(weights.sum() ** 2 / (weights**2).sum())
 
 
-def _has_a_sample(predictions: Predictions) -> bool:
+def has_a_sample(predictions: Predictions) -> bool:
     """Rows that were picked by hand say nothing of the others."""
     if predictions.checked is None or predictions.chances is None:
         return False
     return bool((predictions.chances < 1).any() or (predictions.checked != UNCHECKED).all())
 
 
-def _entries(predictions: Predictions, usable: np.ndarray) -> Entries:
+def entries_of(predictions: Predictions, usable: np.ndarray) -> Entries:
     given, true, chances = predictions.truth, predictions.checked, predictions.chances
     assert true is not None and chances is not None
     rows = np.flatnonzero(usable)

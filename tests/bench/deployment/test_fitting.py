@@ -10,12 +10,13 @@ import pytest
 from customers import QUICK, customers, written
 from sklearn import metrics
 
-from boostbench.data.dataset import Dataset
+from boostbench.data.dataset import UNCHECKED, Dataset
 from boostbench.deployment import importance
 from boostbench.deployment.card import Card
 from boostbench.deployment.held_out import Fold, splits
 from boostbench.deployment.model import FittedModel
 from boostbench.deployment.threshold import Aim
+from boostbench.deployment.training import Training
 from boostbench.planning import example_booster, plugins
 from boostbench.results.metrics import METRICS
 
@@ -72,6 +73,22 @@ def test_test_rows_are_scored_and_change_nothing(fit, command):
     assert 0.9 <= card.held_out.recall["yes"] < 0.92
 
 
+@pytest.mark.parametrize("booster", ["sm-boost", "noise-aware"])
+def test_checked_rows_set_the_threshold_and_the_scores_for_true_classes(booster):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3000, 2))
+    truth = (X[:, 0] + random.normal(size=3000) / 2 > 0.3).astype(int)
+    given = truth * (random.random(3000) < 0.5)  # half of the positives are hidden
+    checked = np.where(random.random(3000) < 0.15, truth, UNCHECKED)
+    data = Dataset.of(X, given, checked=checked, chances=np.full(3000, 0.15))
+    unfitted = plugins.build(booster, {"max_depth": 2}, 30)
+    model = Training(data, unfitted, aim=Aim("1", costs=(1, 1))).run(booster, "made up", {})
+    error_pct = 100 * np.mean(model.predict(X)["prediction"].astype(int) != truth)
+    assert error_pct < 17  # the least possible is 14, and the labels alone would give about 30
+    assert model.card.held_out.metrics["true_test_error_pct"] == pytest.approx(error_pct, abs=4)
+    assert model.card.checked_rows == (checked != UNCHECKED).sum()
+
+
 def test_held_out_rows_respect_groups_and_time():
     X, y = np.arange(100.0)[:, None], np.arange(100) % 2
     for train, out in splits(Dataset.of(X, y, groups=np.arange(100) // 4), seed=0):
@@ -88,7 +105,7 @@ def test_a_threshold_is_the_best_of_all_cuts(seed):
     cuts = [p >= cut for cut in [*np.unique(p), 2]]
 
     def flagged(aim):
-        return p >= aim.threshold("yes", p, y.astype(float)).value
+        return p >= aim.threshold("yes", p, y, np.ones(len(y))).value
 
     def cost(said):
         return 4 * (y & ~said).sum() + (~y & said).sum()
