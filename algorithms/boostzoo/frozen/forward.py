@@ -20,7 +20,7 @@ _PIXELS_AT_ONCE = {"cpu": 4 * 224**2, "cuda": 128 * 224**2}
 
 
 def _try_gpu() -> None:
-    ones = torch.ones(1, 8, 8, 8, dtype=fastest_dtype("cuda"), device="cuda")
+    ones = torch.ones(1, 8, 8, 8, dtype=half_dtype("cuda"), device="cuda")
     torch.conv2d(ones, ones).item()
 
 
@@ -29,14 +29,6 @@ GPU_NEEDS = Needs(_try_gpu, memory=2 << 30)
 
 def batch_size(size: int, device: str) -> int:
     return max(1, _PIXELS_AT_ONCE[device] // size**2)
-
-
-def fastest_dtype(device: str) -> torch.dtype:
-    """A CPU without instructions for bfloat16 emulates it, far more slowly than float32."""
-    if device == "cuda":
-        return half_dtype(device)
-    has = torch.cpu.get_capabilities()
-    return torch.bfloat16 if has.get("avx512_bf16") or has.get("amx_bf16") else torch.float32
 
 
 def forward(
@@ -48,7 +40,7 @@ def forward(
 ) -> Iterator[np.ndarray]:
     """The features of `rows`, a batch at a time. The next batch is decoded meanwhile."""
     device = pick_device(device, GPU_NEEDS)
-    threads, dtype = threads or joblib.cpu_count(), fastest_dtype(device)
+    threads, dtype = threads or joblib.cpu_count(), half_dtype(device)
     module, step = _prepared(network, device, dtype), batch_size(network.size, device)
     with ThreadPoolExecutor(threads) as pool:
         coming = pool.map(read, rows[:step])

@@ -10,7 +10,7 @@ from boostbench.cell.checks import Checks
 from boostbench.console import console
 from boostbench.data.dataset import UNCHECKED, Dataset
 from boostbench.errors import UserError
-from boostbench.planning import plugins
+from boostbench.planning import defaults, plugins
 from boostzoo.noise.rate import Rate
 
 _SAID_EVERY = 100  # rounds, where there is no terminal to draw on
@@ -32,9 +32,11 @@ class Findings:
 
 
 def judge(data: Dataset, n_to_check: int) -> Findings:
-    booster = "noise-aware"
+    booster = defaults.noise_aware(data)
     rows, labels = np.arange(len(data.y)), data.given
-    checks, model = Checks.of(data, rows), plugins.build(booster, {}).set_params(random_state=0)
+    model = plugins.build(booster, defaults.params(booster, bool(data.backbone)))
+    model.set_params(random_state=0)
+    checks = Checks.of(data, rows)
     try:
         _fit(
             model,

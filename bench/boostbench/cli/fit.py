@@ -11,13 +11,13 @@ from boostbench.errors import UserError, unknown
 if TYPE_CHECKING:
     from boostbench.deployment.threshold import Aim
 
-_FOR_TABLES, _FOR_IMAGE_FILES = "noise-aware", "plain-ensemble"
+_FOR_IMAGE_FILES = "plain-ensemble"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("data", metavar="DATA", help="a table, an image folder, openml:ID or a name")
-    add("--booster", metavar="ID", help=f"any booster or peer (default: {_FOR_TABLES})")
+    add("--booster", metavar="ID", help="any booster or peer (default: a noise-aware booster)")
     add("--rounds", type=int, metavar="N", help="default: the booster's own")
     add("--thorough", action="store_true", help="let a peer try its whole portfolio of settings")
     add("--metric", help="error, balanced-error, auc or log-loss: what the model is judged by")
@@ -38,6 +38,7 @@ def main(args: Namespace) -> None:
     from boostbench.deployment import folder, terminal
     from boostbench.deployment.threshold import Aim
     from boostbench.deployment.training import Training
+    from boostbench.planning import defaults
     from boostbench.results.metrics import METRICS
 
     if args.metric and args.metric not in METRICS:
@@ -49,8 +50,9 @@ def main(args: Namespace) -> None:
     out = args.out or Path("results", f"model-{name}".replace(":", "-"))
     folder.check_place(out)
 
-    booster_id = args.booster or (_FOR_IMAGE_FILES if data.streamed else _FOR_TABLES)
-    training = Training(data, _unfitted(booster_id, args), args.metric, aim, args.seed)
+    booster_id = args.booster or (_FOR_IMAGE_FILES if data.streamed else defaults.noise_aware(data))
+    unfitted = _unfitted(booster_id, defaults.params(booster_id, bool(data.backbone)), args)
+    training = Training(data, unfitted, args.metric, aim, args.seed)
     model = training.run(booster_id, name, source.options)
     folder.save(model, out)
     terminal.show_card(model.card)
@@ -72,12 +74,12 @@ def _aim(args: Namespace) -> "Aim | None":
     return None
 
 
-def _unfitted(booster_id: str, args: Namespace) -> Any:
+def _unfitted(booster_id: str, params: dict[str, Any], args: Namespace) -> Any:
     from boostbench.planning import plugins
 
     if args.rounds is not None and args.rounds < 1:
         raise UserError("--rounds must be at least 1.")
-    booster = plugins.build(booster_id, {}, args.rounds)
+    booster = plugins.build(booster_id, params, args.rounds)
     if lack := plugins.lacking(booster):
         raise UserError(lack)
     if "search" in booster.get_params():

@@ -79,7 +79,9 @@ def _plan(args: Namespace) -> "Plan":
     sources = {name: source.on(args.device) for name, source in sources.items()}
 
     chosen = []
-    if not args.boosters:
+    if args.boosters:
+        chosen.append(defaults.named(args.boosters, sources))
+    else:
         chosen.append(defaults.contestants(sources, args.thorough))
     if not args.noise:
         chosen.append(defaults.conditions(sources))
@@ -109,7 +111,7 @@ def _next_step(study: "Study", args: Namespace) -> str:
     if ranked.leader == BASELINE:
         return "There is nothing worth fitting: no booster beats the commonest class."
     options = ["--booster", ranked.leader, "--metric", study.metric.name]
-    if ranked.leader not in defaults.OURS and (args.thorough or args.boosters):
+    if ranked.leader not in defaults.OURS + defaults.HEADS and (args.thorough or args.boosters):
         options.append("--thorough")  # as it was compared
     if args.rounds:
         options += ["--rounds", str(args.rounds)]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from boostbench.data.catalogue import Source
+from boostbench.data.dataset import Dataset
 from boostbench.data.loading import load
 from boostbench.data.splits import Split
 from boostbench.errors import UserError
@@ -13,7 +14,9 @@ from boostbench.planning import plugins
 OURS = ["noise-aware", "samme", "adaboost-mh", "sm-boost"]
 LIBRARIES = ["lightgbm", "xgboost", "catboost", "sklearn-hgb", "lightgbm-cleanlab"]
 NETWORKS = ["class-weighted", "sample-weighted", "plain-ensemble"]
+HEADS = ["noise-aware-nets", *NETWORKS]  # for the features of images
 QUICK_TRAINING_ROWS = 8_000
+_ON_FEATURES = {"estimator": "head", "weight_decay": 2e-3}
 _RARE = 0.3  # of an even share: 15% of the rows with two classes, and 3% with ten
 _LEAST_ROWS = 5  # a class with fewer cannot carry a metric
 _FOLDS = 3
@@ -24,11 +27,33 @@ class Default(NamedTuple):
     said: str = ""
 
 
+def noise_aware(data: Dataset) -> str:
+    """Trees are slow on hundreds of dense features and many classes, and small networks not."""
+    return "noise-aware-nets" if data.backbone else "noise-aware"
+
+
+def params(booster: str, embedded: bool) -> dict[str, Any]:
+    """Those that every command gives a booster, so that it is fitted as it was compared."""
+    return dict(_ON_FEATURES) if embedded and booster in HEADS else {}
+
+
+def named(boosters: list[str], sources: dict[str, Source]) -> Default:
+    embedded = all(source.embed for source in sources.values())
+    return Default({"boosters": {name: params(name, embedded) for name in boosters}})
+
+
 def contestants(sources: dict[str, Source], thorough: bool) -> Default:
     if all(source.streamed for source in sources.values()):
         return Default({"boosters": NETWORKS})
     tuned = {name: {} if thorough else {"search": False} for name in [*LIBRARIES, "linear"]}
     boosters = {name: {} for name in OURS} | tuned | {"commonest-class": {}}
+    if all(source.embed for source in sources.values()):
+        heads = {name: params(name, embedded=True) for name in HEADS}
+        if not thorough:
+            linear = {name: {"search": False} for name in ("linear", "linear-cleanlab")}
+            said = "To be quick, only small networks and linear models run. --thorough adds trees."
+            return Default({"boosters": heads | linear | {"commonest-class": {}}}, said)
+        boosters = heads | boosters | {"linear-cleanlab": {}}
     if thorough:
         return Default(
             {"boosters": boosters}, "Each library is tuned over a portfolio of settings."

@@ -19,7 +19,8 @@ from boostbench.errors import UserError
 from boostbench.executors.environment import hardware
 from boostbench.speed.sheets import Cell, Ratio, Sheet
 from boostzoo.frozen.backbone import Backbone
-from boostzoo.frozen.forward import GPU_NEEDS, batch_size, fastest_dtype
+from boostzoo.frozen.forward import GPU_NEEDS, batch_size
+from boostzoo.nets.devices import half_dtype
 from boostzoo.runtime.hardware import pick_device
 
 _SIZE, _MOST_IMAGES = 126, 2000
@@ -34,7 +35,7 @@ def benchmark(names: list[str]) -> list[Sheet]:
         ]
     except ValueError as error:
         raise UserError(error) from None
-    title = f"Images a second in {fastest_dtype(device)}, on {hardware(device)}"
+    title = f"Images a second in {half_dtype(device)}, on {hardware(device)}"
     return [Sheet("embedding", title, rows)]
 
 

@@ -43,3 +43,16 @@ def test_libraries_have_one_setting_unless_thorough(tmp_path, thorough):
     assert cells["sklearn-hgb"].params.get("search", True) == thorough
     assert (cells["sklearn-hgb"].split.most_train is None) == thorough
     assert ("one setting" in default.said) == ("8,000 rows" in default.said) == (not thorough)
+
+
+@pytest.mark.parametrize("thorough", [False, True])
+def test_embedded_images_get_small_networks_and_trees_only_if_thorough(thorough):
+    sources = resolve([Own(path="cifar100", embed="default")])
+    settings = defaults.contestants(sources, thorough).settings
+    profile = Profile.model_validate(settings | {"datasets": ["cifar100"]})
+    cells = {cell.name: cell for cell in make_plan("run", profile, sources=sources).cells}
+    assert {"noise-aware-nets", "linear", "commonest-class"} <= cells.keys()
+    assert ("noise-aware" in cells) == ("sklearn-hgb" in cells) == thorough
+    assert cells["plain-ensemble"].params["estimator"] == "head"
+    chosen = defaults.named(["plain-ensemble", "samme"], sources).settings["boosters"]
+    assert chosen == {"plain-ensemble": settings["boosters"]["plain-ensemble"], "samme": {}}
