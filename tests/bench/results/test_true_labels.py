@@ -1,6 +1,9 @@
-"""Scores on true labels, from a checked sample. Run as a script, it prints the coverage."""
+"""Scores on true labels, from a checked sample. Run as a script, it measures their coverage."""
+
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import softmax
 from sklearn import metrics
@@ -81,14 +84,7 @@ def test_intervals_cover_the_score_on_true_labels(world):
 
 
 if __name__ == "__main__":
-    for world in WORLDS:
-        found = coverage(
-            world,
-            runs=int(__import__("os").environ.get("R", 1000)),
-            n_rows=int(__import__("os").environ.get("N", 3000)),
-        )
-        print(
-            world,
-            *(f"{100 * share:.1f} ({width:.3g})" for share, width in found.values()),
-            sep=" | ",
-        )
+    rows = {world: coverage(world, runs=1000, n_rows=9000) for world in WORLDS}
+    table = pd.DataFrame(rows).T.map(lambda found: f"{100 * found[0]:.1f} ({found[1]:.2g})")
+    table.columns = ["Error", "Balanced error", "AUC", "Log loss"]
+    table.to_csv(Path(__file__).parents[3] / "docs/results/coverage.csv", index_label="Labels")

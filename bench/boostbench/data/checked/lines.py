@@ -33,14 +33,12 @@ class Line(NamedTuple):
     position: int  # in the data set
     true: int  # its class
     chance: float | None  # of being drawn in its round; None for a row that was picked by hand
-    stamp: Stamp | None
+    stamp: Stamp
 
     @property
     def round(self) -> int:
         """0 for a row that was picked by hand."""
-        if self.chance is None:
-            return 0
-        return self.stamp.round if self.stamp else 1
+        return 0 if self.chance is None else self.stamp.round
 
 
 def combined_chances(answered: list[Line]) -> np.ndarray:
@@ -64,4 +62,4 @@ def combined_chances(answered: list[Line]) -> np.ndarray:
 
 def _chance_of_an_answer(line: Line, n_answered: int) -> float:
     assert line.chance is not None
-    return min(1, line.chance * n_answered / line.stamp.drawn) if line.stamp else line.chance
+    return min(1, line.chance * n_answered / line.stamp.drawn)

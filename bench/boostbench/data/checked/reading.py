@@ -38,8 +38,14 @@ class CheckedFile:
 
     @classmethod
     def read(cls, path: Path, data: Dataset, originals: Originals) -> "CheckedFile":
-        matcher, answered = _Matcher(data, originals), {}
-        for number, cells in _filled_in(path, data).items():
+        every, unanswered = _cells(path, data), set(_UNANSWERED) - set(data.classes.tolist())
+        filled = {n: cells for n, cells in every.items() if cells[TRUE_LABEL] not in unanswered}
+        if not filled:
+            raise ValueError(f"Its column {TRUE_LABEL!r} is empty. Fill it in, and save the file.")
+        n_unstamped = sum(1 for cells in every.values() if cells[CHANCE] and not cells[ROW_HASH])
+        matcher = _Matcher(data, originals, n_unstamped)
+        answered: dict[int, tuple[int, Line]] = {}
+        for number, cells in filled.items():
             try:
                 line = matcher.line(cells)
             except ValueError as error:
@@ -48,7 +54,10 @@ class CheckedFile:
             if earlier.true != line.true:
                 raise ValueError(f"Lines {first} and {number} give one row two true labels.")
         lines = [line for _, (_, line) in sorted(answered.items())]
-        return cls(lines, _notes(lines, data, originals))
+        notes = _notes(lines, data, originals)
+        if not any(cells[ROW_HASH] for cells in filled.values()):
+            notes.insert(0, f"The checked file has no {ROW_HASH}, so changed data goes unnoticed.")
+        return cls(lines, notes)
 
     def added_to(self, data: Dataset) -> Dataset:
         rows = [line.position for line in self.answered]
@@ -58,8 +67,8 @@ class CheckedFile:
         return replace(data, checked=checked, chances=chances, notes=(*data.notes, *self.notes))
 
 
-def _filled_in(path: Path, data: Dataset) -> dict[int, dict[str, str]]:
-    """By its number, each line that has an answer. The id is under the key "id"."""
+def _cells(path: Path, data: Dataset) -> dict[int, dict[str, str]]:
+    """Those that matter, by line and column. The id is under the key "id"."""
     try:
         sheet = table_files.read(path, Reading(target=TRUE_LABEL))
     except ValueError as error:
@@ -76,29 +85,31 @@ def _filled_in(path: Path, data: Dataset) -> dict[int, dict[str, str]]:
     }
     if not columns.keys() & {ROW, ROW_HASH, "id"}:
         raise ValueError(f"It needs a column {ROW!r}, or the data's id, to say which row is which.")
-    unanswered = set(_UNANSWERED) - set(data.classes.tolist())
-    lines = {
+    return {
         int(number): defaultdict(str, zip(columns, values, strict=True))
         for number, *values in zip(sheet.rows, *columns.values(), strict=True)
     }
-    filled = {n: cells for n, cells in lines.items() if cells[TRUE_LABEL] not in unanswered}
-    if not filled:
-        raise ValueError(f"Its column {TRUE_LABEL!r} is empty. Fill it in, and save the file.")
-    return dict(filled)
 
 
 class _Matcher:
-    """Finds the row and the class that a line means."""
+    """Finds the row and the class that a line means.
 
-    def __init__(self, data: Dataset, originals: Originals) -> None:
-        self.data, self.originals = data, originals
+    The `n_unstamped` lines with a chance and no hash are taken for a first round of their own.
+    """
+
+    def __init__(self, data: Dataset, originals: Originals, n_unstamped: int) -> None:
+        self.data, self.originals, self.n_unstamped = data, originals, n_unstamped
         self.classes = Categories(data.classes.tolist())
         self._moved: dict[tuple[str, str], int] = {}
 
     def line(self, cells: dict[str, str]) -> Line:
-        stamp = Stamp.parse(cells[ROW_HASH]) if cells[ROW_HASH] else None
-        place = cells[ROW]
-        position = self._stamped(stamp, place) if stamp else self._named(place, cells["id"])
+        if cells[ROW_HASH]:
+            stamp = Stamp.parse(cells[ROW_HASH])
+            position = self._stamped(stamp, cells[ROW])
+        else:
+            position = self._named(cells[ROW], cells["id"])
+            hashes = self.originals.row_hashes[position], self.originals.hash
+            stamp = Stamp(*hashes, round=1, drawn=max(self.n_unstamped, 1))
         return Line(position, self._class(cells[TRUE_LABEL]), _chance(cells[CHANCE]), stamp)
 
     def _stamped(self, stamp: Stamp, place: str) -> int:
@@ -180,7 +191,7 @@ def _chance(text: str) -> float | None:
 def _notes(lines: list[Line], data: Dataset, originals: Originals) -> list[str]:
     wrong = sum(line.true != data.given[line.position] for line in lines)
     notes = [f"Checked rows: {len(lines):,}, of which {wrong:,} had a wrong label."]
-    stamps = [line.stamp for line in lines if line.stamp and line.round]
+    stamps = [line.stamp for line in lines if line.round]
     if any(stamp.data != originals.hash for stamp in stamps):
         notes.append(
             "The data has changed since the sample was drawn, though not in the checked rows. "

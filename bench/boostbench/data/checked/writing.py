@@ -28,7 +28,7 @@ def sample(
     rows = np.random.default_rng(0).permutation(list(drawn)).tolist()
     number = 1 + max((line.round for line in answered), default=0)
     stamps = [Stamp(originals.row_hashes[row], originals.hash, number, len(rows)) for row in rows]
-    stamps += [line.stamp or _stamp_for(line, originals, answered) for line in answered]
+    stamps += [line.stamp for line in answered]
     positions = np.array([*rows, *(line.position for line in answered)], int)
     chances = [*(drawn[row] for row in rows), *(line.chance for line in answered)]
 
@@ -50,9 +50,3 @@ def naming(data: Dataset, rows: np.ndarray, ours: tuple[str, ...]) -> pd.DataFra
     if data.id_name:
         named[free_name(data.id_name, (ROW, PART, *ours))] = data.ids.take(rows).to_pandas()
     return named
-
-
-def _stamp_for(line: Line, originals: Originals, answered: list[Line]) -> Stamp:
-    """A line that came without one was drawn by the user, who left none unanswered, or picked."""
-    drawn = sum(other.round == line.round for other in answered)
-    return Stamp(originals.row_hashes[line.position], originals.hash, 1, drawn)

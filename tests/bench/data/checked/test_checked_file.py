@@ -100,7 +100,7 @@ def test_as_a_workbook_and_with_other_reading_options(case):
 def test_blank_and_deleted_lines_both_leave_the_rest_standing_for_more(case):
     kept = case.filled["row"].isin(["5", "8"])
     blanked = case.filled.assign(true_label=case.filled["true_label"].where(kept, ""))
-    for filled in blanked, case.filled[kept]:
+    for filled in blanked, blanked.drop(columns="row_hash"), case.filled[kept]:
         data = case.back(filled)
         assert answers(data) == {3: "=Left", 6: "007"}
         assert_allclose(data.chances[[3, 6]], [0.25, 0.0625])
