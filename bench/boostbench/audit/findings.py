@@ -1,19 +1,16 @@
 """A noise-aware booster's verdict on all of a data set's labels."""
 
+from collections import deque
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from tqdm import tqdm
 
 from boostbench.cell.checks import Checks
-from boostbench.console import console
 from boostbench.data.dataset import UNCHECKED, Dataset
 from boostbench.errors import UserError
 from boostbench.planning import defaults, plugins
 from boostzoo.noise.rate import Rate
-
-_SAID_EVERY = 100  # rounds, where there is no terminal to draw on
 
 
 @dataclass(frozen=True)
@@ -37,15 +34,11 @@ def judge(data: Dataset, n_to_check: int) -> Findings:
     model = plugins.build(booster, defaults.params(booster, bool(data.backbone)))
     model.set_params(random_state=0)
     checks = Checks.of(data, rows)
+    arguments = checks.arguments_for(model, labels)
+    rounds = model.fit_rounds(data.rows(rows), labels, groups=data.groups, **arguments)
     try:
-        _fit(
-            model,
-            data.rows(rows),
-            labels,
-            groups=data.groups,
-            **checks.arguments_for(model, labels),
-        )
-    except ValueError as error:
+        deque(tqdm(rounds, "Judging the labels", unit=" rounds", leave=False), maxlen=0)
+    except (ValueError, MemoryError) as error:
         raise UserError(f"The labels could not be judged: {error}") from None
 
     present, n_classes = model.classes_, len(data.classes)
@@ -65,15 +58,3 @@ def judge(data: Dataset, n_to_check: int) -> Findings:
         # Each round of checking has luck of its own.
         to_check={} if checked.all() else model.rows_to_check(n_to_check, int(checked.sum())),
     )
-
-
-def _fit(model: Any, X: Any, y: np.ndarray, **arguments: Any) -> None:
-    """The booster stops by itself, so there is a count of rounds and no bar."""
-    console.print("Judging each label by models that have not seen it.")
-    columns = SpinnerColumn(), TextColumn("Round {task.completed}"), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True) as progress:
-        task = progress.add_task("", total=None)
-        for done in model.fit_rounds(X, y, **arguments):
-            progress.advance(task)
-            if done % _SAID_EVERY == 0 and not console.is_terminal:
-                console.print(f"Round {done}")

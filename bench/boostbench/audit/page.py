@@ -59,12 +59,13 @@ def by_class(data: Dataset, findings: Findings) -> Table:
     for label, rate in sorted(findings.by_class.items(), key=lambda item: -item[1].high):
         row = [str(data.classes[label]), f"{counts[label]:,}", _span(rate, "–")]
         if findings.sampled:
-            row.append(f"{100 * (1 - findings.matrix[label, label]):.0f}%")
+            hidden = 100 * (1 - findings.matrix[label, label])
+            row.append(f"about {hidden:.0f}%" if hidden >= 1 else "few seen")
         rows.append([*map(Value, row)])
     header = ["label", "rows", "wrong"]
     note = "“Wrong” is the share of the rows with that label that belong to another class."
     if findings.sampled:
-        header.append("hidden, about")
+        header.append("hidden")
         note += " “Hidden” is the share of that class's true rows that have another label."
     return Table("Noise by class", header, rows, note=note)
 

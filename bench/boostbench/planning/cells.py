@@ -35,8 +35,11 @@ class Cell(Model):
 
     @property
     def title(self) -> str:
+        return self.title_under(self.noise.name)
+
+    def title_under(self, condition: str) -> str:
         fold = f", fold {self.fold[0]}" if self.fold else ""
-        return f"{self.name} on {self.dataset}, {self.noise.name}, seed {self.seed}{fold}"
+        return f"{self.name} on {self.dataset}, {condition}, seed {self.seed}{fold}"
 
     def recorded_rounds(self, last: int | None = None) -> list[int]:
         return recorded(last or self.rounds, self.coarse)

@@ -12,7 +12,7 @@ from boostbench.report.statistics.spread import Spread, Tested, interval, side_b
 from boostbench.report.statistics.standings import CELL, Standings, by_cell, by_condition, standings
 from boostbench.report.statistics.true_scores import true_label_interval
 from boostbench.results.metrics import Metric
-from boostbench.results.study import Study
+from boostbench.results.study import GROUP, Study
 from boostbench.results.true_labels import ON_TRUE_LABELS
 
 # Predictions alone cannot give a cost. It is scored with the profile's costs as a cell runs.
@@ -27,12 +27,16 @@ def headline(study: Study) -> Standings:
 def comparisons(study: Study) -> list["Comparison"]:
     """The first decides: by cost, on true labels, or by the study's metric, as far as there are."""
     metrics = [COST] if COST.column in study.finals else []
-    true = ON_TRUE_LABELS.get(study.metric.name)
-    if true and true.column in study.finals and study.finals[true.column].notna().any():
-        metrics.append(true)
+    metrics += [metric for metric in estimated(study) if metric.estimates == study.metric.name]
     comparisons = [Comparison(study, metric) for metric in [*metrics, study.metric]]
     # A data set without checked rows must not drop out of the answer.
     return sorted(comparisons, key=lambda each: each.leaves_data_out)
+
+
+def estimated(study: Study) -> list[Metric]:
+    """The metrics on true labels that the study's checked rows give."""
+    scored = study.finals.dropna(axis="columns", how="all")
+    return [metric for metric in ON_TRUE_LABELS.values() if metric.column in scored]
 
 
 class Comparison:
@@ -92,6 +96,16 @@ class Comparison:
             ends = interval(losses.mean().to_numpy(), variance, self.metric.worst_loss)
         scores = np.sort(self.metric.loss(np.array(ends)), axis=0)  # `loss` is its own inverse
         return pd.DataFrame(scores.T, losses.columns, ["low", "high"])
+
+    @cached_property
+    def estimates(self) -> pd.DataFrame:
+        """A row per data set, condition and booster: its `estimate`, `low` and `high`."""
+        parts = {
+            (dataset, condition): self.intervals(ranked).assign(estimate=ranked.table["mean"])
+            for dataset in self.study.datasets
+            for condition, ranked in self.on(dataset).items()
+        }
+        return pd.concat(parts, names=GROUP)[["estimate", "low", "high"]].reset_index()
 
     def _true_label_interval(self, cells: pd.Index, booster: str) -> tuple[float, float]:
         fits = [self.study.predictions(self._done[*cell, booster][1]) for cell in cells]

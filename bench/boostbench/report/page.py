@@ -2,7 +2,7 @@
 
 from boostbench.report import published, wording
 from boostbench.report.blocks import Block, Section
-from boostbench.report.comparison import COST, Comparison, comparisons
+from boostbench.report.comparison import COST, Comparison, comparisons, estimated
 from boostbench.report.palette import looks
 from boostbench.report.sections import doubts, grids, ranking, ranking_figures, setup
 from boostbench.report.sections.curves import Curves
@@ -12,7 +12,6 @@ from boostbench.report.sections.scores import score_tables
 from boostbench.report.summary import MANY, with_intervals
 from boostbench.results.metrics import METRICS
 from boostbench.results.study import Study
-from boostbench.results.true_labels import ON_TRUE_LABELS
 
 _ABSENT, _WRONG_LABELS, _DATA = "Without a result", "Wrong labels", "The data"
 _KEPT_BACK = (
@@ -32,6 +31,7 @@ class Page:
         errors = with_intervals(Comparison(study, METRICS["error"]))
         self.errors = published.with_published(study, errors, "test_error_pct")
         self.costs = with_intervals(self.first) if self.first.metric is COST else None
+        self.on_true_labels = [Comparison(study, metric) for metric in estimated(study)]
         self.doubtful = doubts.doubtful_rows(study)
 
     def summary(self) -> Section:
@@ -89,11 +89,8 @@ class Page:
             for each in [*self.comparisons, *others]
             if not each.metric.estimates
         }
-        finals = self.study.finals.dropna(axis="columns", how="all")
-        estimated = [
-            Comparison(self.study, m) for m in ON_TRUE_LABELS.values() if m.column in finals
-        ]
-        return {"Scores on true labels": [*map(ranking.interval_table, estimated)]} | sections
+        estimates: list[Block] = [*map(ranking.interval_table, self.on_true_labels)]
+        return {"Scores on true labels": estimates} | sections
 
     def _by_round(self) -> list[Block]:
         if self.many:

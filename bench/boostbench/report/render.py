@@ -70,4 +70,7 @@ def _frames(page: Page) -> dict[str, pd.DataFrame]:
     }
     if page.costs is not None:
         frames["costs.csv"] = page.costs[[*_MEAN_COLUMNS, "low", "high"]]
+    if page.on_true_labels:
+        by_metric = {each.metric.estimates: each.estimates for each in page.on_true_labels}
+        frames["true-labels.csv"] = pd.concat(by_metric, names=["metric"]).reset_index("metric")
     return frames

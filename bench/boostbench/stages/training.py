@@ -12,6 +12,7 @@ from boostbench.errors import UserError
 from boostbench.executors.worker import Done, Failed, Job, discard
 from boostbench.files import write_atomically
 from boostbench.planning.plan import Plan
+from boostbench.report import wording
 from boostbench.results.store import Store, model_path
 from boostbench.tracking.live import Live
 
@@ -61,7 +62,8 @@ def train(
             else:
                 said, failures[job.key] = f"FAILED. {event.reason}", event.reason
             count += 1
-            console.print(f"[{count}/{len(jobs)}] {job.cell.title}: {said}")
+            title = job.cell.title_under(wording.labels(job.cell.noise.name))
+            console.print(f"[{count}/{len(jobs)}] {title}: {said}")
             progress.advance(bar)
     if not failures:
         discard(shared)

@@ -103,6 +103,8 @@ def test_a_run_scores_on_true_labels_and_tells_mlflow_nothing_of_the_rows(comman
     low, high = map(float, re.search(r"commonest-class .*\((.+)–(.+)\)", estimates).groups())
     as_given = 100 * (read_text("my rows.csv")["label"] != "stayed").mean()
     assert as_given < low < 100 * (truth != "stayed").mean() < high
+    stored = pd.read_csv("out/true-labels.csv", index_col=["metric", "booster"])
+    assert stored.loc["error", "commonest-class"]["high"] == pytest.approx(high, abs=0.01)
 
     uploaded = [path for path in Path("mlruns").rglob("*") if path.is_file()]
     assert {"report.html", "errors.csv", "summary.png"} < {path.name for path in uploaded}

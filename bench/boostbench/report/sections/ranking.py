@@ -73,19 +73,20 @@ def evidence_tables(comparison: Comparison) -> list[Table]:
 
 def interval_table(comparison: Comparison) -> Table:
     """Each booster's score with its interval, on every data set and under every condition."""
-    metric, datasets, columns = comparison.metric, comparison.study.datasets, {}
-    style = f".{metric.digits}f"
-    for dataset in datasets:
-        for condition, ranked in comparison.on(dataset).items():
-            heading = labels(condition) if len(datasets) == 1 else f"{dataset}, {labels(condition)}"
-            columns[heading] = {
-                name: Value(
-                    f"{ranked.table.at[name, 'mean']:{style}}",
-                    best=name == ranked.leader,
-                    detail=f"({low:{style}}–{high:{style}})",
-                )
-                for name, low, high in comparison.intervals(ranked).itertuples()
-            }
+    metric, columns = comparison.metric, {}
+    style, is_alone = f".{metric.digits}f", len(comparison.study.datasets) == 1
+    for (dataset, condition), part in comparison.estimates.groupby(
+        ["dataset", "condition"], sort=False
+    ):
+        heading = labels(condition) if is_alone else f"{dataset}, {labels(condition)}"
+        columns[heading] = {
+            row.booster: Value(
+                f"{row.estimate:{style}}",
+                best=place == 0,
+                detail=f"({row.low:{style}}–{row.high:{style}})",
+            )
+            for place, row in enumerate(part.itertuples())
+        }
     rows = [
         [Value(name), *(column.get(name, Value(GAP)) for column in columns.values())]
         for name in comparison.order
