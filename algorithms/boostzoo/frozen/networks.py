@@ -13,6 +13,7 @@ from torch import nn
 
 from boostzoo.frozen import weights
 from boostzoo.nets.devices import seeded
+from boostzoo.nets.model_zoos import torchvision_weights
 
 _USUAL_SIZE = 224
 
@@ -56,7 +57,7 @@ def load_network(name: str, size: int | None) -> Network:
         about = _timm_config(within)
         files = [weights.from_hub(about.hf_hub_id, about.hf_hub_filename)]
     elif library == "torchvision":
-        files = [weights.from_torchvision(_torchvision_weights(within))]
+        files = [weights.from_torchvision(torchvision_weights(within))]
     else:
         name = str(Path(name).expanduser().absolute())
         files = weights.in_folder(Path(name))
@@ -107,21 +108,10 @@ def _from_timm(name: str, about: dict[str, Any], size: int | None, **options: An
     return _Published(network, size, about["mean"], about["std"])
 
 
-def _torchvision_weights(name: str) -> Any:
-    from torchvision import models
-
-    network, _, tag = name.partition(".")
-    known = models.get_model_weights(network).__members__
-    if tag not in known:
-        choices = ", ".join(f"torchvision/{network}.{tag}" for tag in known)
-        raise ValueError(f"The name must include the weights. Choose from: {choices}.")
-    return known[tag]
-
-
 def _from_torchvision(name: str, size: int | None) -> _Published:
     from torchvision import models
 
-    chosen = _torchvision_weights(name)
+    chosen = torchvision_weights(name)
     network = models.get_model(name.partition(".")[0], weights=chosen)
     linear = [place for place, layer in network.named_modules() if isinstance(layer, nn.Linear)]
     if not linear:

@@ -65,7 +65,7 @@ def from_timm(shape: Shape, n_classes: int, name: str) -> nn.Module:
 def check_pretrained(source: str) -> None:
     library, _, name = source.partition("/")
     if library == "torchvision":
-        _torchvision_weights(name)
+        torchvision_weights(name)
     elif library == "timm":
         check_timm(name)
     elif not Path(source).is_file():
@@ -88,7 +88,7 @@ def published(source: str, shape: Shape, ours: Moments) -> nn.Module | None:
     if library == "torchvision":
         from torchvision import models
 
-        weights = _torchvision_weights(name)
+        weights = torchvision_weights(name)
         network = models.get_model(name.partition(".")[0], weights=weights)
         about = weights.transforms()
         return Adapted(network, shape, about.crop_size[0]).rescale(ours, (about.mean, about.std))
@@ -102,12 +102,12 @@ def published(source: str, shape: Shape, ours: Moments) -> nn.Module | None:
     return None
 
 
-def _torchvision_weights(name: str) -> Any:
+def torchvision_weights(name: str) -> Any:
     from torchvision import models
 
     network, _, tag = name.partition(".")
     known = models.get_model_weights(network).__members__
     if tag not in known:
         choices = ", ".join(f"torchvision/{network}.{tag}" for tag in known)
-        raise ValueError(f"pretrained must name the weights. Choose from: {choices}.")
+        raise ValueError(f"The name must include the weights. Choose from: {choices}.")
     return known[tag]

@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,6 +18,7 @@ from boostzoo.frozen.backbone import Backbone
 
 _WAIT_SECONDS = 600  # for another process that is writing
 _QUIET_SECONDS = 2  # before progress is shown
+_SECONDS_A_LOG_LINE = 15
 
 
 def features(backbone: Backbone, images: Any, device: str = "auto") -> np.ndarray:
@@ -28,11 +30,10 @@ def features(backbone: Backbone, images: Any, device: str = "auto") -> np.ndarra
     keys = _keys(images, backbone.levels)
     with _opened(backbone) as store, tempfile.TemporaryFile(dir=cache_folder()) as file:
         distinct = np.sort(np.unique(keys, return_index=True)[1])
-        missing = distinct[[_find(store, keys[row]) is None for row in distinct]]
+        missing = distinct[[not _find(store, keys[row]) for row in distinct]]
         if len(missing):
             _add(store, keys[missing], backbone.batches(images, device, rows=missing), len(keys))
-        for key in keys:
-            file.write(_find(store, key) or b"")
+        file.writelines(_find(store, key) for key in keys)
         file.flush()
         return np.memmap(file, "<f4", "r", shape=(len(keys), backbone.n_features))
 
@@ -66,18 +67,22 @@ def _opened(backbone: Backbone) -> Iterator[sqlite3.Connection]:
         ) from None
 
 
-def _find(store: sqlite3.Connection, key: np.void) -> bytes | None:
+def _find(store: sqlite3.Connection, key: np.void) -> bytes:
     found = store.execute("SELECT row FROM features WHERE image = ?", [key.tobytes()]).fetchone()
-    return found[0] if found else None
+    return found[0] if found else b""
 
 
 def _add(
     store: sqlite3.Connection, keys: np.ndarray, batches: Iterator[np.ndarray], n_images: int
 ) -> None:
     waiting = map(np.void.tobytes, keys)
-    done = n_images - len(keys)
     with tqdm(
-        desc="Embedding", total=n_images, initial=done, unit=" images", delay=_QUIET_SECONDS
+        desc="Embedding",
+        total=n_images,
+        initial=n_images - len(keys),
+        unit=" images",
+        delay=_QUIET_SECONDS,
+        mininterval=0.2 if sys.stderr.isatty() else _SECONDS_A_LOG_LINE,
     ) as progress:
         for batch in batches:
             rows = [(next(waiting), row.astype("<f4").tobytes()) for row in batch]

@@ -72,7 +72,7 @@ def _load(name: str, entry: str) -> Dataset:
         return data
     origin = digest(_origin(source), embed.backbone, embed.size)
     version = digest(data.hash(), embed.stamp, reading_code())
-    X, backbone = _cached(origin, version, lambda: _embed(name, data.X, embed))
+    X, backbone = _cached(origin, version, lambda: _embed(name, data, embed))
     return replace(data, X=X, images=data.X, backbone=backbone)
 
 
@@ -109,10 +109,10 @@ def _cached(origin: str, version: str, make: Callable[[], Any]) -> Any:
     return joblib.load(path, mmap_mode="r")
 
 
-def _embed(name: str, images: Any, embed: Embedding) -> tuple[np.ndarray, Backbone]:
+def _embed(name: str, data: Dataset, embed: Embedding) -> tuple[np.ndarray, Backbone]:
     try:
-        backbone = Backbone.open(embed.backbone, embed.size, images)
-        return embedding.features(backbone, images, embed.device), backbone
+        backbone = Backbone.open(embed.backbone, embed.size, data.X[: data.n_train])
+        return embedding.features(backbone, data.X, embed.device), backbone
     except NoWeights as error:
         raise UserError(
             f"{error} Or train on the pixels, with `--embed none` (`embed: none` in params.yaml)."
