@@ -75,7 +75,7 @@ def summary(data: Dataset, findings: Findings, caution: str) -> dict[str, Any]:
         "checked_rows": int(findings.checked.sum()),
         "booster": findings.booster,
         "classes": data.classes.tolist(),
-        "noise_matrix": np.where(np.isnan(findings.matrix), None, findings.matrix).tolist(),
+        "noise_matrix": np.ma.masked_invalid(findings.matrix).tolist(),
         "noise_by_class": {str(data.classes[k]): rates(r) for k, r in findings.by_class.items()},
     }
 

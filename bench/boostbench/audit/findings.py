@@ -46,12 +46,13 @@ def judge(data: Dataset, n_to_check: int) -> Findings:
     matrix[np.ix_(present, present)] = model.noise_matrix_
     checked = np.zeros(len(rows), bool) if data.checked is None else data.checked != UNCHECKED
     by_class = zip(present.tolist(), model.noise_by_class_.tolist(), strict=True)
+    chances = arguments.get("check_chances", {})
     return Findings(
         booster=booster,
         doubt=model.label_doubt_,
         likelier=model.likelier_label_,
         checked=checked,
-        sampled=bool(checked.all()) or any(chance < 1 for chance in checks.chances.values()),
+        sampled=bool(checked.all()) or any(chance < 1 for chance in chances.values()),
         rate=Rate(model.noise_rate_, *model.noise_interval_),
         by_class={label: Rate(*rate) for label, rate in by_class},
         matrix=matrix,

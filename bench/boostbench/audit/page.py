@@ -48,9 +48,9 @@ def verdict(findings: Findings) -> Verdict:
             f"is {100 * rate.estimate:.1f}%. It takes the checks to be right.",
         )
     return Verdict(
-        f"The labels alone cannot tell how many are wrong. They suggest {_span(rate, ' to ')}.",
-        "A wrong label cannot be told from classes that truly overlap. And wrong labels that "
-        "follow a pattern look right, so there may be more. Checking a sample settles it.",
+        f"The labels alone cannot tell how many are wrong: {_span(rate, ' to ')}, or more.",
+        "A wrong label cannot be told from classes that truly overlap, and wrong labels that "
+        "follow a pattern look right. Checking a sample settles it.",
     )
 
 
@@ -67,6 +67,8 @@ def by_class(data: Dataset, findings: Findings) -> Table:
     if findings.sampled:
         header.append("hidden")
         note += " “Hidden” is the share of that class's true rows that have another label."
+    else:
+        note += " Until a sample is checked, it may be higher still."
     return Table("Noise by class", header, rows, note=note)
 
 

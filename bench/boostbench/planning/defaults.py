@@ -29,7 +29,7 @@ class Default(NamedTuple):
 
 def noise_aware(data: Dataset) -> str:
     """Trees are slow on hundreds of dense features and many classes, and small networks not."""
-    return "noise-aware-nets" if data.backbone else "noise-aware"
+    return "noise-aware-nets" if data.backbone or data.streamed else "noise-aware"
 
 
 def params(booster: str, embedded: bool) -> dict[str, Any]:
@@ -46,7 +46,8 @@ def contestants(sources: dict[str, Source], thorough: bool) -> Default:
     if all(source.streamed for source in sources.values()):
         return Default({"boosters": NETWORKS})
     tuned = {name: {} if thorough else {"search": False} for name in [*LIBRARIES, "linear"]}
-    boosters = {name: {} for name in OURS} | tuned | {"commonest-class": {}}
+    boosters: dict[str, Any] = {name: {} for name in OURS}
+    boosters |= tuned | {"commonest-class": {}}
     if all(source.embed for source in sources.values()):
         heads = {name: params(name, embedded=True) for name in HEADS}
         if not thorough:
@@ -55,10 +56,9 @@ def contestants(sources: dict[str, Source], thorough: bool) -> Default:
             return Default({"boosters": heads | linear | {"commonest-class": {}}}, said)
         boosters = heads | boosters | {"linear-cleanlab": {}}
     if thorough:
-        return Default(
-            {"boosters": boosters}, "Each library is tuned over a portfolio of settings."
-        )
-    settings, cuts = {"boosters": boosters}, "each library has one setting"
+        return Default({"boosters": boosters}, "Each library is tuned over its portfolio.")
+    settings: dict[str, Any] = {"boosters": boosters}
+    cuts = "each library has one setting"
     if any(load(name, source).n_train > QUICK_TRAINING_ROWS for name, source in sources.items()):
         settings |= {"split": {"most_train": QUICK_TRAINING_ROWS}}
         cuts += f", and a fit trains on at most {QUICK_TRAINING_ROWS:,} rows"

@@ -1,5 +1,7 @@
 """What the report shows under its answer, and in which order."""
 
+from collections.abc import Sequence
+
 from boostbench.report import published, wording
 from boostbench.report.blocks import Block, Section
 from boostbench.report.comparison import COST, Comparison, comparisons, estimated
@@ -41,7 +43,7 @@ class Page:
     def scores_only(self, details: list[Section]) -> list[Section]:
         """`details` without all that quotes the data: its rows, names, warnings and errors."""
         study = self.study
-        unquoted = {
+        unquoted: dict[str, Sequence[Block]] = {
             _ABSENT: setup.absent(study, with_failures=False),
             _WRONG_LABELS: doubts.blocks(
                 study, None if self.doubtful is None else self.doubtful[:0]

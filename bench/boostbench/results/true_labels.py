@@ -36,7 +36,7 @@ def estimate(name: str, predictions: Predictions) -> Estimate:
     p = predictions.probabilities if needs_probabilities else np.zeros((len(effects), 0))
     if p is None or not has_a_sample(predictions):
         return Estimate(np.nan, effects)
-    entries = entries_of(predictions, usable=~np.isnan(p).any(axis=1))
+    entries = entries_of(predictions, usable=np.isnan(p).sum(axis=1) == 0)
     loss, by_entry = formula(predictions, entries)
     np.add.at(effects, entries.rows, entries.weights * by_entry)
     return Estimate(float(np.clip(loss, 0, METRICS[name].worst_loss)), effects)

@@ -35,7 +35,7 @@ def _one_more_wrong_label(fits: Sequence[Predictions]) -> float:
     metrics allow for that in Wilson's interval.
     """
     pooled = Predictions.joined(fits)
-    sample = pooled.take(pooled.checked != UNCHECKED).whole_rows()
+    sample = pooled.take(np.flatnonzero(pooled.checked != UNCHECKED)).whole_rows()
     assert sample.probabilities is not None and sample.chances is not None
     log_p = np.log(np.sort(sample.probabilities.astype(float)).clip(LEAST_PROBABILITY))
     added = (log_p[:, -1] - log_p[:, -2]) / sample.chances / len(np.unique(pooled.rows))
