@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from boostbench.data.dataset import Dataset
 from boostbench.errors import UserError
 from boostbench.files import hash_file, write_atomically
 from boostbench.spreadsheet import to_csv
+from boostzoo.noise.rate import Rate
 
 LABELS, SUMMARY, PAGE = "labels.csv", "audit.json", "audit.html"
 _LABEL_COLUMNS = "label", "likelier_label", "doubt", "checked"
@@ -37,13 +38,11 @@ class Folder:
         """`name`, or the first of name-2, name-3... that is free or as an audit left it."""
         first = self.path / name
         others = (first.with_stem(f"{first.stem}-{number}") for number in count(2))
-        path = first
-        while path.exists() and hash_file(path) not in (
-            self._written.get(path.name),
-            _hash(content),
-        ):
-            path = next(others)
-        return path
+        return next(path for path in chain([first], others) if self._may_take(path, content))
+
+    def _may_take(self, path: Path, content: bytes) -> bool:
+        unedited = self._written.get(path.name), _hash(content)
+        return not path.exists() or hash_file(path) in unedited
 
     def write(self, files: dict[Path, bytes], summary: dict[str, Any], keep: list[Path]) -> None:
         """A later audit may replace any of `files` that is unedited, but for those to `keep`."""
@@ -66,7 +65,7 @@ def labels(data: Dataset, findings: Findings) -> bytes:
 
 
 def summary(data: Dataset, findings: Findings, caution: str) -> dict[str, Any]:
-    def rates(rate: Any) -> dict[str, float]:
+    def rates(rate: Rate) -> dict[str, float]:
         return dict(zip(("noise_rate", "noise_low", "noise_high"), map(float, rate), strict=True))
 
     return rates(findings.rate) | {

@@ -114,6 +114,7 @@ def _thumbnails(data: Dataset, findings: Findings, rows: np.ndarray) -> list[Thu
         image = Image.fromarray(pixels.read(images, row, _THUMBNAIL, levels))
         image.save(file := io.BytesIO(), "jpeg", quality=85)
         label, likelier = data.classes[[data.given[row], findings.likelier[row]]].tolist()
-        place = str(data.place_of(row))
+        place = data.place_of(row)
+        place = f"Row {place}" if isinstance(place, int) else place
         thumbnails.append(Thumbnail(place, label, likelier, findings.doubt[row], file.getvalue()))
     return thumbnails

@@ -137,10 +137,13 @@ def _moves(as_given: Standings | None, ranked: Standings) -> str:
 
 
 def _by_another_metric(ranked: Standings, first: Metric) -> str:
-    blind = "ignores costs" if first is COST else "takes the given labels for true"
-    if ranked.metric.estimates:
-        blind = "ignores costs" if first is COST else "only data with checked rows has"
-    said = f"By {wording.measure(ranked.metric)}, which {blind}, {ranked.leader} leads"
+    if first is COST:
+        limit = "which ignores costs"
+    elif first.estimates:
+        limit = "which takes the given labels for true"
+    else:
+        limit = "on the data that has checked rows"
+    said = f"By {wording.measure(ranked.metric)}, {limit}, {ranked.leader} leads"
     return f"{said} by more than chance." if ranked.behind and not ranked.level else f"{said}."
 
 
