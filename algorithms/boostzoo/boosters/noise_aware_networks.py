@@ -11,7 +11,7 @@ from boostzoo.data.folds import held_out_folds
 from boostzoo.nets.held_out import HeldOut
 from boostzoo.nets.objective import Objective
 from boostzoo.network_booster import NetworkBooster, NetworkTask
-from boostzoo.noise.confusions import fit_confusions
+from boostzoo.noise.confusions import Confusions, fit_confusions
 from boostzoo.noise.judging import JudgesLabels
 from boostzoo.noise.labels import Labels, read_labels
 from boostzoo.rules import Rule, one_of, positive, whole
@@ -29,7 +29,7 @@ class State:
     labels: Labels
     shares: np.ndarray | None
     targets: np.ndarray  # (rows, classes): the probability of each true class, given the label
-    scores: np.ndarray | None = None  # held-out log probabilities of the true class
+    noise: Confusions | None = None  # as the last round found it
 
 
 @parameters
@@ -80,10 +80,14 @@ class NoiseAwareNetworks(JudgesLabels[Any], NetworkBooster):  # type: ignore[mis
 
     def boost(self, task: NetworkTask, state: State, seed: int) -> Round:
         scores, epochs = self._score_held_out(task, state.targets, seed)
-        if state.scores is not None:
-            scores = (scores + state.scores) / 2
-        noise = fit_confusions(scores, state.labels, state.shares)
-        state.scores = np.log(noise.p + _FLOOR)
+        if (earlier := state.noise) is None:
+            noise = fit_confusions(scores, state.labels, state.shares)
+        else:
+            # A row's label has by now touched its neighbours' targets, and through them its own
+            # judge. A matrix that was fitted again would take that for less noise.
+            scores = (scores + np.log(earlier.p + _FLOOR)) / 2
+            noise = fit_confusions(scores, state.labels, state.shares, earlier.matrix)
+        state.noise = noise
         state.targets = state.labels.posterior(noise.p, noise.matrix).astype(np.float32)
 
         self.judge(task, state.labels, noise.p, noise.matrix)

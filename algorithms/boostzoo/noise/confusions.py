@@ -28,14 +28,22 @@ class Confusions(NamedTuple):
     loss: float  # minus the mean log likelihood of a label
 
 
-def fit_confusions(scores: np.ndarray, labels: Labels, shares: np.ndarray | None) -> Confusions:
-    """From log probabilities that did not see the labels, and the true classes' shares if known."""
+def fit_confusions(
+    scores: np.ndarray,
+    labels: Labels,
+    shares: np.ndarray | None = None,
+    matrix: np.ndarray | None = None,
+) -> Confusions:
+    """From log probabilities that did not see the labels.
+
+    The true classes' `shares`, and the `matrix`, are fitted unless they are given.
+    """
     order = np.argsort(labels.given, kind="stable")
     sorted_scores, sorted_labels = scores[order].astype(np.float32), labels.take(order)
 
     def fit_at(log_sharpness: float) -> _Fit:
         odds = softmax(sorted_scores * np.float32(np.exp(log_sharpness)), axis=1) + _TINY
-        return _maximise_likelihood(odds, sorted_labels, shares)
+        return _maximise_likelihood(odds, sorted_labels, shares, matrix)
 
     found = minimize_scalar(lambda x: fit_at(x).loss, bounds=_SHARPNESS, options={"xatol": 0.05})
     best, sharpness = fit_at(found.x), float(np.exp(found.x))
@@ -49,7 +57,9 @@ class _Fit(NamedTuple):
     loss: float
 
 
-def _maximise_likelihood(odds: np.ndarray, labels: Labels, shares: np.ndarray | None) -> _Fit:
+def _maximise_likelihood(
+    odds: np.ndarray, labels: Labels, shares: np.ndarray | None, known: np.ndarray | None
+) -> _Fit:
     """The rows are sorted by label, so that each label's rows take two products with a vector."""
     n_classes = labels.n_classes
     weights = (labels.weights / labels.weights.mean()).astype(np.float32)
@@ -57,7 +67,8 @@ def _maximise_likelihood(odds: np.ndarray, labels: Labels, shares: np.ndarray | 
     possible[labels.checked] *= np.eye(n_classes)[labels.true[labels.checked]]
     ends = np.searchsorted(labels.given, np.arange(n_classes + 1))
 
-    scales, matrix = np.ones(n_classes, np.float32), symmetric(_FIRST_RATE, n_classes)
+    scales = np.ones(n_classes, np.float32)
+    matrix = symmetric(_FIRST_RATE, n_classes) if known is None else known
     counts, likelihoods = np.empty_like(matrix), np.empty_like(weights)
     for _ in range(_STEPS):
         for label in range(n_classes):
@@ -68,11 +79,15 @@ def _maximise_likelihood(odds: np.ndarray, labels: Labels, shares: np.ndarray | 
         totals, sizes = odds @ scales, counts.sum(axis=1)
         loss = -np.average(np.log(likelihoods / totals), weights=weights)
 
-        rate = 1 - np.trace(counts) / counts.sum()
-        matrix = (counts + _PRIOR_ROWS * symmetric(rate, n_classes)) / (sizes + _PRIOR_ROWS)[
-            :, None
-        ]
+        if known is None:
+            matrix = _smoothed(counts)
         predicted_sizes = scales * ((weights / totals) @ odds)
         wanted_sizes = sizes if shares is None else shares * sizes.sum()
         scales = (scales * (wanted_sizes + 1) / (predicted_sizes + 1)).astype(np.float32)
     return _Fit(scales, matrix, float(loss))
+
+
+def _smoothed(counts: np.ndarray) -> np.ndarray:
+    rate = 1 - np.trace(counts) / counts.sum()
+    padded = counts + _PRIOR_ROWS * symmetric(rate, len(counts))
+    return padded / padded.sum(axis=1, keepdims=True)
