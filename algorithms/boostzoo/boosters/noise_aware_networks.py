@@ -80,14 +80,7 @@ class NoiseAwareNetworks(JudgesLabels[Any], NetworkBooster):  # type: ignore[mis
 
     def boost(self, task: NetworkTask, state: State, seed: int) -> Round:
         scores, epochs = self._score_held_out(task, state.targets, seed)
-        if (earlier := state.noise) is None:
-            noise = fit_confusions(scores, state.labels, state.shares)
-        else:
-            # A row's label has by now touched its neighbours' targets, and through them its own
-            # judge. A matrix that was fitted again would take that for less noise.
-            scores = (scores + np.log(earlier.p + _FLOOR)) / 2
-            noise = fit_confusions(scores, state.labels, state.shares, earlier.matrix)
-        state.noise = noise
+        noise = state.noise = _review_noise(scores, state)
         state.targets = state.labels.posterior(noise.p, noise.matrix).astype(np.float32)
 
         self.judge(task, state.labels, noise.p, noise.matrix)
@@ -134,3 +127,18 @@ class NoiseAwareNetworks(JudgesLabels[Any], NetworkBooster):  # type: ignore[mis
             raise ValueError(f"class_shares has no share for class {missing[0]!r}.")
         shares = np.array([given[label] for label in classes], float)
         return shares / shares.sum()
+
+
+def _review_noise(scores: np.ndarray, state: State) -> Confusions:
+    """From this round's held-out scores, and what earlier rounds found.
+
+    Weak judges find too little noise. So do later ones, which a row's label has reached through its
+    neighbours' targets. The matrix therefore changes only for one that finds more.
+    """
+    if (earlier := state.noise) is None:
+        return fit_confusions(scores, state.labels, state.shares)
+    scores = (scores + np.log(earlier.p + _FLOOR)) / 2
+    noise = fit_confusions(scores, state.labels, state.shares)
+    if noise.rate >= earlier.rate:
+        return noise
+    return fit_confusions(scores, state.labels, state.shares, earlier.matrix)

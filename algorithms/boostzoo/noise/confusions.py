@@ -27,6 +27,10 @@ class Confusions(NamedTuple):
     sharpness: float
     loss: float  # minus the mean log likelihood of a label
 
+    @property
+    def rate(self) -> float:
+        return float(1 - self.p.mean(axis=0) @ self.matrix.diagonal())
+
 
 def fit_confusions(
     scores: np.ndarray,
