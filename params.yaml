@@ -176,15 +176,18 @@ profiles:
       - {path: cifar10n-worst, embed: timm/vit_small_patch14_dinov2.lvd142m, size: 98}
     noise: [0, recorded]
     seeds: 1
+    exclude: [{noise: 0, booster: noise-aware-nets-equal}, {noise: 0, booster: linear-cleanlab}]
     boosters:
-      plain-ensemble: &head {estimator: head, epochs: 8, batch_size: 256, weight_decay: 2e-3}
+      plain-ensemble: &head {estimator: head, epochs: 8, batch_size: 256, weight_decay: 5e-3}
       class-weighted: *head
       sample-weighted: *head
       noise-aware-nets: *head
       noise-aware-nets-equal: {<<: *head, booster: noise-aware-nets, class_shares: equal}
       class-weighted-defaults: {booster: class-weighted}
       class-weighted-unstopped: {booster: class-weighted, early_stopping: false}
-      linear: &linear {portfolio: [{C: 0.001}]}
+      linear: &linear
+        portfolio: [{C: 0.001}, {C: 0.003}, {C: 0.01}]
+        by_dataset: {cifar10n-worst: {portfolio: [{C: 0.0001}, {C: 0.001}, {C: 0.01}]}}
       linear-cleanlab: *linear
 
   cifar-n-scratch:
