@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any
 
 PAGE = Path(__file__).absolute().with_name("walk-through.md")
-PICTURES = {"report": "study/report.html", "audit": "audit/audit.html"}
-_WINDOW = {"width": 1000, "height": 800}
+PICTURES = {"study/report.html": 720, "audit/audit.html": 590}  # with their heights, in pixels
+_WIDTH = 950
 _BLOCK = re.compile(r"```(\w+)\n(.*?)```", re.DOTALL)
 _HOW_IT_WAS_READ = re.compile(r"\A.* classes\.\n(  .*\n)*\n")
 
@@ -53,11 +53,13 @@ def _take_pictures() -> None:
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport=_WINDOW, offline=True)
-        for name, path in PICTURES.items():
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        tab = browser.new_page(offline=True)
+        for path, height in PICTURES.items():
+            tab.set_viewport_size({"width": _WIDTH, "height": height})
             tab.goto(Path(path).absolute().as_uri())
-            tab.screenshot(path=PAGE.parent / f"images/walk-through-{name}.png")
+            tab.screenshot(path=PAGE.parent / f"images/walk-through-{Path(path).stem}.png")
 
 
 if __name__ == "__main__":

@@ -2,15 +2,22 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from tqdm import tqdm
 
 # Markup is off so that brackets in users' text stay text. A pipe has no width to wrap to.
 console = Console(
     markup=False, highlight=False, soft_wrap=True, width=None if sys.stdout.isatty() else 200
 )
+
+
+def progress(title: str, unit: str, steps: Iterable[Any] | None = None) -> tqdm:
+    """A count that shows only once the work has taken two seconds, and goes when it ends."""
+    return tqdm(steps, title, unit=f" {unit}", delay=2, mininterval=1, leave=False)
 
 
 def print_table(

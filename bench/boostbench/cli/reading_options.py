@@ -74,7 +74,7 @@ def load_data(args: Namespace) -> tuple[str, "Source", "Dataset"]:
     if len(sources) > 1:
         raise UserError(f"{args.data} is {len(sources)} data sets. Give one.")
     ((name, source),) = sources.items()
-    data = load(name, source)
+    data = load(name, source.on(getattr(args, "device", "auto")))
     size = f"{len(data.y):,} rows; {len(data.classes):,} classes."
     console.print("\n  ".join([f"{name}: {size}", *data.notes]))
     return name, source, data

@@ -103,7 +103,7 @@ class RowEncoder:
         if (endless := np.isinf(values)).any():
             values = np.where(endless, np.nan, values)
             unread = np.union1d(unread, np.flatnonzero(endless))
-        self._n_read[column.name] += np.count_nonzero(~np.isnan(values))
+        self._n_read[column.name] += int(np.isfinite(values).sum())
         if column.unit == "%":
             _check_percentages(column, sheet, values)
         if len(unread):

@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 
 from boostbench.deployment import card, serving
-from boostbench.deployment.model import FittedModel
+from boostbench.deployment.model import CODE_FOLDER, FittedModel
 from boostbench.errors import UserError
 
 
@@ -49,6 +49,6 @@ def _replace(folder: Path, new: Path) -> None:
         old.rename(folder)
         raise
     for path in old.iterdir():
-        if not (folder / path.name).exists():
+        if path.name != CODE_FOLDER and not (folder / path.name).exists():
             path.rename(folder / path.name)
     shutil.rmtree(old)

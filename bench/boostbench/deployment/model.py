@@ -16,7 +16,7 @@ from boostzoo.peers.any_classifier import AnyClassifier
 
 PREDICTION = "prediction"
 _BOOSTER_FILE = "booster.pkl"
-_CODE_FOLDER = "code"  # where MLflow keeps the source of a plugin
+CODE_FOLDER = "code"  # where MLflow keeps the source of a plugin
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class FittedModel:
     @classmethod
     def open(cls, folder: Path) -> "FittedModel":
         card = Card.read(folder)
-        if (code := folder / _CODE_FOLDER).is_dir():
+        if (code := folder / CODE_FOLDER).is_dir():
             sys.path.insert(0, str(code.absolute()))
         try:
             return cls(boostzoo.load(folder / _BOOSTER_FILE), card)

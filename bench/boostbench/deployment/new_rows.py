@@ -52,7 +52,7 @@ class NewRows:
         paths = list(image_folders.images_under(folder)) if folder == self.path else [self.path]
         if not paths:
             raise ValueError("It holds no images.")
-        X = scanned(paths, self.model)
+        X: Any = scanned(paths, self.model)
         if backbone := self.model.booster.backbone_:
             X = embedding.features(backbone, X)
         names = [os.fsencode(path.relative_to(folder)).decode(errors="replace") for path in paths]
@@ -72,7 +72,7 @@ class NewRows:
         card = self.model.card
         if not card.columns:
             raise ValueError("It is not a folder or an array of images, as the model needs.")
-        how = Reading(**card.reading | self.options | {"target": None})
+        how = Reading.model_validate(card.reading | self.options | {"target": None})
         for sheet in table_files.batches(file, how, list(card.columns)):
             self.notes += sheet.notes
             sheet = self._respelled(sheet) if how.header else self._with_header(sheet)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pyarrow as pa
 from pyarrow import csv
-from tqdm import tqdm
 
+from boostbench.console import progress
 from boostbench.data.formats.formulas import inert, inert_cells
 from boostbench.deployment.model import PREDICTION, FittedModel
 from boostbench.deployment.new_rows import NewRows
@@ -17,13 +17,12 @@ from boostzoo.runtime.atomic import atomic
 
 _ROW = "row"
 _VALUES_AT_ONCE = 1 << 21  # features or probabilities
-_QUIET_SECONDS = 2  # before progress is shown
 
 
 def write(model: FittedModel, rows: NewRows, path: Path) -> Counter[str]:
     """Gives the number of rows predicted as each class. A failure leaves `path` as it was."""
     counts: Counter[str] = Counter()
-    with atomic(path) as file, tqdm(unit=" rows", delay=_QUIET_SECONDS, leave=False) as progress:
+    with atomic(path) as file, progress("Predicting", "rows") as done:
         for columns in _predicted(model, rows):
             table = pa.table(
                 [inert_cells(cells) if is_text(cells) else cells for cells in columns.values()],
@@ -31,7 +30,7 @@ def write(model: FittedModel, rows: NewRows, path: Path) -> Counter[str]:
             )
             csv.write_csv(table, file, csv.WriteOptions(include_header=not counts))
             counts.update(columns[PREDICTION].to_pylist())
-            progress.update(len(table))
+            done.update(len(table))
     return counts
 
 
@@ -42,7 +41,7 @@ def _predicted(model: FittedModel, rows: NewRows) -> Iterator[dict[str, pa.Array
         for start in range(0, len(batch.rows), step):
             part = slice(start, start + step)
             columns = {_ROW: pa.array(batch.rows[part])}
-            if batch.ids is not None:
+            if rows.id_name and batch.ids is not None:
                 columns[free_name(rows.id_name, ours)] = batch.ids[part]
             outputs = model.predict(batch.X[part])
             yield columns | {name: pa.array(values) for name, values in outputs.items()}

@@ -32,17 +32,23 @@ def _show_scores(card: Card) -> None:
     parts = {"Held out": card.held_out} | ({"Test": card.test} if card.test else {})
     lines = [["rows", *(f"{scores.rows:,}" for scores in parts.values())]]
     figures = [_figures(scores, card) for scores in parts.values()]
-    lines += [[name, *(each.get(name, "") for each in figures)] for name in figures[0]]
+    names = dict.fromkeys(name for each in figures for name in each)
+    lines += [[name, *(each.get(name, "") for each in figures)] for name in names]
     title = f"Scores, on rows held out by {card.held_out.method}"
     print_table(title, ["", *parts], lines, left=1)
-    if card.checked_rows:
-        console.print("Recall, precision and true-label scores are estimated by the checked rows.")
+    if _is_on_true_labels(card.held_out):
+        console.print("The checked rows stand for the others, so these are for the true classes.")
+
+
+def _is_on_true_labels(scores: Scores) -> bool:
+    return ON_TRUE_LABELS["error"].column in scores.metrics
 
 
 def _figures(scores: Scores, card: Card) -> dict[str, str]:
+    metrics = ON_TRUE_LABELS if _is_on_true_labels(scores) else METRICS
     figures = {
         metric.title.removeprefix("test "): f"{scores.metrics[metric.column]:.{metric.digits}f}"
-        for metric in [*METRICS.values(), *ON_TRUE_LABELS.values()]
+        for metric in metrics.values()
         if metric.column in scores.metrics
     }
     for name in card.classes if len(card.classes) == 2 else ():

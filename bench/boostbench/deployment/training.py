@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from tqdm import tqdm
 
 from boostbench.cell.checks import Checks
 from boostbench.cell.predicting import all_classes, for_users
+from boostbench.console import progress
 from boostbench.data.dataset import Dataset
 from boostbench.deployment import held_out, importance
 from boostbench.deployment.card import Card, Importances, Scores, Takes, Threshold
@@ -25,7 +25,6 @@ from boostbench.results.predictions import Predictions
 from boostzoo.network_booster import NetworkBooster
 
 _LASTING_OPTIONS = "target", "header", "encoding", "missing", "decimal", "latest_year"
-_QUIET_SECONDS = 2  # before progress is shown
 
 
 @dataclass
@@ -95,7 +94,7 @@ class Training:
         y = y if extras else checks.correct(y)
         rounds = booster.fit_rounds(data.rows(rows), y, groups=groups, **extras)
         try:
-            deque(tqdm(rounds, title, unit=" rounds", delay=_QUIET_SECONDS, leave=False), maxlen=0)
+            deque(progress(title, "rounds", rounds), maxlen=0)
         except (ValueError, MemoryError) as error:
             raise UserError(f"The fit failed: {error}") from None
         return booster

@@ -155,9 +155,9 @@ def test_a_model_is_replaced_whole_or_not_at_all(fit, churn_model, monkeypatch):
     Path("m/notes.txt").write_text("mine")
     with monkeypatch.context() as patch, pytest.raises(SystemExit, match="damaged"):
         patch.setattr("pickle.dumps", lambda _: b"")
-        fit("--booster linear")
+        fit("--booster samme --rounds 5")
     assert FittedModel.open(Path("m")).card.booster == "sm-boost"
-    assert fit("--booster linear").booster == "linear"
+    assert fit("--booster samme --rounds 5").booster == "samme"
     assert Path("m/notes.txt").read_text() == "mine"
     assert sorted(path.name for path in Path().iterdir()) == ["m", "t.csv"]
 

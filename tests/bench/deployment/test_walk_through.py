@@ -8,7 +8,7 @@ def test_from_a_file_to_predictions(command, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parents[3] / "docs")
     page, names = import_module("walk_through"), {}
     page.follow(command, names)
-    assert all(Path(path).exists() for path in page.PICTURES.values())
+    assert all(Path(path).exists() for path in page.PICTURES)
     assert (len(names["missed"]), len(names["old"])) == (55, 449)  # as the page says
 
     found = names["found"]
