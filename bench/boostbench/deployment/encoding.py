@@ -73,22 +73,24 @@ class RowEncoder:
         if is_trusted and not any(other.could_read_more(sheet, reads) for other in others):
             return reads
 
-        (chosen, reads), *tied = notation.best([current, *others], sheet)
+        (chosen, reads), *rivals = notation.plausible([current, *others], sheet)
         if chosen is current and is_trusted:
             return reads
         remedy = f"Give --{_SETTLED_BY[kind].replace('_', '-')}."
-        for other, other_reads in tied:
-            if cell := notation.first_difference(reads, other_reads):
-                doubt = f"could be written {chosen.title} or {other.title}"
-                raise ValueError(f"{_place(sheet, *cell)} {doubt}. {remedy}")
-        if chosen is not current:
-            if not self._is_first:
-                raise ValueError(
-                    f"Only after row {sheet.rows[0]} do the {kind}s show that they may be written "
-                    f"{chosen.title}. {remedy}"
-                )
-            self.notations[kind] = chosen
-            self.notes.append(f"The {kind}s are read {chosen.title}, as the file shows.")
+        for rival, rival_reads in rivals:
+            if differing := notation.differences(reads, rival_reads):
+                name, positions = next(iter(differing.items()))
+                doubt = f"could be written {chosen.title} or {rival.title}"
+                raise ValueError(f"{_place(sheet, name, positions[0])} {doubt}. {remedy}")
+        if chosen is current:
+            return reads
+        if not self._is_first:
+            raise ValueError(
+                f"Only after row {sheet.rows[0]} do the {kind}s show that they may be written "
+                f"{chosen.title}. {remedy}"
+            )
+        self.notations[kind] = chosen
+        self.notes.append(f"The {kind}s are read {chosen.title}, as the file shows.")
         return reads
 
     def _keeps_its_marks(self, sheet: Sheet) -> bool:

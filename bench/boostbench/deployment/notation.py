@@ -10,6 +10,7 @@ from boostbench.data.tables.dates import order_of
 from boostzoo.data.columns import Column
 
 Reads = dict[str, tuple[np.ndarray, np.ndarray]]  # by column, what `Column.read` gave
+_CELLS_SETTLED_BY_ONE = 20
 
 
 class Notation(NamedTuple):
@@ -56,19 +57,30 @@ def of_dates(columns: list[Column]) -> list[Notation]:
     ]
 
 
-def best(notations: list[Notation], sheet: Sheet) -> list[tuple[Notation, Reads]]:
-    """Those that leave the fewest cells unread, in the order given."""
+def plausible(notations: list[Notation], sheet: Sheet) -> list[tuple[Notation, Reads]]:
+    """The first that leaves the fewest cells unread, and then those that this does not rule out.
+
+    A few cells may be slips, so they do not decide how very many others are read.
+    """
     tried = [(notation, notation.read(sheet)) for notation in notations]
-    counts = [sum(len(unread) for _, unread in reads.values()) for _, reads in tried]
-    return [each for each, count in zip(tried, counts, strict=True) if count == min(counts)]
+    tried.sort(key=lambda each: _n_unread(each[1]))
+    best = tried[0][1]
+
+    def is_possible(reads: Reads) -> bool:
+        at_stake = sum(map(len, differences(best, reads).values()))
+        return _CELLS_SETTLED_BY_ONE * (_n_unread(reads) - _n_unread(best)) <= at_stake
+
+    return [(notation, reads) for notation, reads in tried if is_possible(reads)]
 
 
-def first_difference(one: Reads, other: Reads) -> tuple[str, int] | None:
-    """The column and the position of a cell that has two values."""
-    for name, (values, _) in one.items():
-        if len(differing := np.flatnonzero(np.abs(values - other[name][0]) > 0)):
-            return name, int(differing[0])
-    return None
+def differences(one: Reads, other: Reads) -> dict[str, np.ndarray]:
+    """By column, the positions of the cells that have two values."""
+    found = {name: np.flatnonzero(np.abs(one[name][0] - other[name][0]) > 0) for name in one}
+    return {name: positions for name, positions in found.items() if len(positions)}
+
+
+def _n_unread(reads: Reads) -> int:
+    return sum(len(unread) for _, unread in reads.values())
 
 
 def _with_mark(column: Column, mark: str) -> Column:

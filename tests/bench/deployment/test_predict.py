@@ -127,12 +127,18 @@ def test_the_file_or_an_option_settles_its_notation(predict):
     assert_frame_equal(told, predict(table)[0])
 
 
+def test_one_slip_does_not_change_how_a_whole_column_is_read(predict):
+    table = NEW.assign(spend=["1,5"] + ["12.345"] * 59, noise=0)
+    with pytest.raises(SystemExit, match=r"decimal commas or as in training\. Give --decimal"):
+        predict(table)
+
+
 def test_a_notation_that_shows_late_is_not_changed_midway(command, monkeypatch):
     german(customers(), Path("t.csv"))
     command(f"fit t.csv --target left {QUICK} --out m")
     monkeypatch.setattr(delimited, "_BLOCK", 1)
     monkeypatch.setattr(delimited, "_BLOCK_PER_COLUMN", 40)
-    german(NEW.assign(since=["01/02/2021"] * 59 + ["01/13/2021"]), Path("new.csv"))
+    german(NEW.assign(since=["01/02/2021"] * 40 + ["01/13/2021"] * 20), Path("new.csv"))
     with pytest.raises(
         SystemExit, match=r"may be written with the month first\. Give --date-format"
     ):
