@@ -100,6 +100,7 @@ def _plan(args: Namespace) -> "Plan":
 
 def _next_step(study: "Study", args: Namespace) -> str:
     """The model is to be fitted to the labels as given, so that condition picks it."""
+    from boostbench.data.noise import Noise
     from boostbench.planning import defaults
     from boostbench.report import wording
     from boostbench.report.comparison import comparisons
@@ -107,7 +108,8 @@ def _next_step(study: "Study", args: Namespace) -> str:
     from boostbench.report.statistics.standings import CLEAN
 
     comparison = comparisons(study)[0]
-    ranked = comparison.conditions.get(CLEAN, comparison.overall)
+    as_given = comparison.conditions.get(Noise(kind="recorded").name)
+    ranked = as_given or comparison.conditions.get(CLEAN, comparison.overall)
     if ranked.leader == BASELINE:
         return "There is nothing worth fitting: no booster beats the commonest class."
     options = ["--booster", ranked.leader, "--metric", study.metric.name]

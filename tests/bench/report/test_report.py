@@ -320,3 +320,8 @@ def test_the_answer_says_how_noise_changes_the_order(tmp_path):
     as_given, noisy, *_ = said(store(tmp_path, cells, scored(skills)))
     assert "place" not in as_given
     assert "brittle falls from place 1 to 3 and steady rises from place 2 to 1." in noisy
+
+
+def test_recorded_labels_are_told_from_the_true_ones(tmp_path):
+    cells = cells_of(THREE, noises=[made_up.CLEAN, made_up.Noise(kind="recorded")])
+    assert "start from the true labels" in " ".join(said(store(tmp_path, cells, scored(THREE))))

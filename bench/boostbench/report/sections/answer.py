@@ -46,6 +46,11 @@ def caveats(comparison: Comparison) -> list[str]:
     if any(ranked.decided and ranked.level for ranked in every):
         said.append("“Level” means that a gap could be chance, not that there is none.")
     said = [" ".join(said)] if said else []
+    if recorded := _with_recorded_labels(study):
+        said.append(
+            f"On {some(recorded)}, people's labels are the recorded noise. The other conditions "
+            "start from the true labels."
+        )
     if comparison.metric.estimates:
         said.append(_FROM_CHECKED_ROWS)
     if unranked := list(dict.fromkeys(name for ranked in every for name in ranked.unranked)):
@@ -61,6 +66,12 @@ def caveats(comparison: Comparison) -> list[str]:
             "only the cells that every ranked booster has."
         )
     return said
+
+
+def _with_recorded_labels(study: Study) -> list[str]:
+    """The data sets that have another condition too, where "as given" would mislead."""
+    recorded = {cell.dataset for cell, _ in study.done if cell.noise.kind == "recorded"}
+    return sorted(recorded & {cell.dataset for cell, _ in study.done if cell.noise.clean})
 
 
 def _advice(ranked: Standings) -> str:
