@@ -16,7 +16,7 @@ from boostzoo.noise.judging import JudgesLabels
 from boostzoo.noise.labels import Labels, read_labels
 from boostzoo.rules import Rule, one_of, positive, whole
 
-MOST_TARGETS = 200_000_000  # rows times classes: several such tables are in memory at once
+_MOST_TARGETS = 200_000_000  # rows times classes: several such tables are in memory at once
 _FLOOR = 1e-9  # of a probability
 _SHARES = Rule(
     "a dict from each class to a number above 0",
@@ -69,8 +69,8 @@ class NoiseAwareNetworks(JudgesLabels[Any], NetworkBooster):  # type: ignore[mis
         return self.n_folds
 
     def decline(self, problem: Problem) -> str | None:
-        if problem.rows * problem.classes > MOST_TARGETS:
-            return f"its rows times its classes must be at most {MOST_TARGETS:,}"
+        if problem.rows * problem.classes > _MOST_TARGETS:
+            return f"its rows times its classes must be at most {_MOST_TARGETS:,}"
         return super().decline(problem)
 
     def start(self, task: NetworkTask, true_labels: Any = None, check_chances: Any = None) -> State:
@@ -104,10 +104,9 @@ class NoiseAwareNetworks(JudgesLabels[Any], NetworkBooster):  # type: ignore[mis
         for number, out in enumerate(held_out_folds(task.splitter, self.n_folds, seed), start=1):
             if not out.any():
                 continue
-            X, weights = task.X[out], task.weights[out]
-            stopping_rows = (
-                HeldOut.sample(X, targets[out], weights) if self.early_stopping else None
-            )
+            X, stopping_rows = task.X[out], None
+            if self.early_stopping:
+                stopping_rows = HeldOut.sample(X, targets[out], task.weights[out])
             learner = replace(task.learner, X=task.X[~out], stopping_rows=stopping_rows)
             objective = Objective.weighted(targets[~out], task.weights[~out])
             judge = self.train_with(learner, objective, seed + number)

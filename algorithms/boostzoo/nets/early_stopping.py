@@ -27,7 +27,7 @@ class EarlyStopping:
         self.device, self.threads = device, threads
         self.mean, self.n_samples = copy.deepcopy(module).eval(), 0
 
-    def sample_weights(self) -> None:
+    def add_to_mean(self) -> None:
         """Add the module's present weights to the epoch's mean, which is on the CPU."""
         self.n_samples += 1
         means = self.mean.state_dict()

@@ -129,7 +129,7 @@ class Trainer:
                 step.rate.fill_(recipe.rate(epoch + (done + 0.5) / len(order)))
                 run_step(*next(batches))
                 if stopping and done in sampled_steps:
-                    stopping.sample_weights()
+                    stopping.add_to_mean()
         with on_stream(device):
             batches.close()
             loss = step.summed_loss.item() / len(order)

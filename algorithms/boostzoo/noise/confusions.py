@@ -24,7 +24,6 @@ _TINY = 1e-12
 class Confusions(NamedTuple):
     p: np.ndarray  # of each row's true class, before its label is seen
     matrix: np.ndarray  # [true, given]
-    sharpness: float
     loss: float  # minus the mean log likelihood of a label
 
     @property
@@ -52,7 +51,7 @@ def fit_confusions(
     found = minimize_scalar(lambda x: fit_at(x).loss, bounds=_SHARPNESS, options={"xatol": 0.05})
     best, sharpness = fit_at(found.x), float(np.exp(found.x))
     p = softmax(sharpness * scores + np.log(best.scales), axis=1)
-    return Confusions(p, best.matrix, sharpness, best.loss)
+    return Confusions(p, best.matrix, best.loss)
 
 
 class _Fit(NamedTuple):
@@ -62,17 +61,17 @@ class _Fit(NamedTuple):
 
 
 def _maximise_likelihood(
-    odds: np.ndarray, labels: Labels, shares: np.ndarray | None, known: np.ndarray | None
+    odds: np.ndarray, labels: Labels, shares: np.ndarray | None, fixed_matrix: np.ndarray | None
 ) -> _Fit:
     """The rows are sorted by label, so that each label's rows take two products with a vector."""
     n_classes = labels.n_classes
     weights = (labels.weights / labels.weights.mean()).astype(np.float32)
-    possible = odds.copy()
+    possible = odds.copy()  # a checked row can be of its true class only
     possible[labels.checked] *= np.eye(n_classes)[labels.true[labels.checked]]
     ends = np.searchsorted(labels.given, np.arange(n_classes + 1))
 
     scales = np.ones(n_classes, np.float32)
-    matrix = symmetric(_FIRST_RATE, n_classes) if known is None else known
+    matrix = symmetric(_FIRST_RATE, n_classes) if fixed_matrix is None else fixed_matrix
     counts, likelihoods = np.empty_like(matrix), np.empty_like(weights)
     for _ in range(_STEPS):
         for label in range(n_classes):
@@ -83,8 +82,9 @@ def _maximise_likelihood(
         totals, sizes = odds @ scales, counts.sum(axis=1)
         loss = -np.average(np.log(likelihoods / totals), weights=weights)
 
-        if known is None:
+        if fixed_matrix is None:
             matrix = _smoothed(counts)
+        # Iterative scaling: a class's odds grow until it is predicted as often as it should be.
         predicted_sizes = scales * ((weights / totals) @ odds)
         wanted_sizes = sizes if shares is None else shares * sizes.sum()
         scales = (scales * (wanted_sizes + 1) / (predicted_sizes + 1)).astype(np.float32)
