@@ -23,7 +23,7 @@ from boostzoo.data.limits import MAX_CLASSES, MAX_ROWS
 from boostzoo.rules import Rule, one_of, positive, whole
 from boostzoo.runtime.arrays import Array, on_host
 
-MODEL_FORMAT = 2  # of a pickled booster; `boostzoo.load` upgrades earlier ones
+MODEL_FORMAT = 3  # of a pickled booster; `boostzoo.load` upgrades earlier ones
 _LARGEST_UNSTREAMED = 64  # pixels a side
 
 Learner = TypeVar("Learner")

@@ -13,6 +13,7 @@ _CONDITIONS = {
     "clean": "As given",
     "20% noise": "Symmetric",
     "lopsided noise": "Lopsided",
+    "lopsided noise, 200 checked": "Lopsided, checked",
     "20% instance noise": "Instance",
 }
 _CROWDS = "recorded noise"
@@ -70,14 +71,18 @@ def relative_losses() -> pd.DataFrame:
     return table.join(added).reset_index(names="Booster")
 
 
+def _best_library() -> str:
+    return next(name for name in _overall("error").table.index if name in _LIBRARIES)
+
+
 def ours_against_the_best_library() -> pd.DataFrame:
-    order = _overall("error").table.index
-    rival, rows = next(name for name in order if name in _LIBRARIES), []
+    rival, rows = _best_library(), []
     for label in _CONDITIONS.values():
         row = {f"Ours over {rival}": label}
         for metric in "error", "auc", "log-loss":
             losses = METRICS[metric].loss(_by_condition(metric)[label].scores)
             row[_LOSSES[metric]] = _ratios(losses[_OURS], losses[rival])
+        row["Log loss over 1.10"] = str((losses[_OURS] > 1.1 * losses[rival]).sum())
         rows.append(row)
     return pd.DataFrame(rows)
 
@@ -115,6 +120,26 @@ def doubts() -> pd.DataFrame:
     return pd.concat(parts, axis=1).reset_index(names="Noise")
 
 
+def noise_rates() -> pd.DataFrame:
+    cells = finals("arena").query("booster == @_OURS")
+    truth, low, high = (cells[f"wrong_{name}"] for name in ("share", "low", "high"))
+    figures = pd.DataFrame(
+        {
+            "Wrong, in %": truth,
+            "Estimate": cells["wrong_estimate"],
+            "Mean miss": (cells["wrong_estimate"] - truth).abs(),
+            "Width of the interval": high - low,
+            "Held-out disagreement": cells["disagreement"],
+        }
+    )
+    labels = cells["condition"].map(_CONDITIONS | {_CROWDS: "Crowds"})
+    parts = {label: labels == label for label in labels.unique()} | {"All": labels.notna()}
+    means = pd.DataFrame({label: figures[rows].mean() for label, rows in parts.items()})
+    table, holds = shown(100 * means.T, 1), truth.between(low, high)
+    table["It holds the truth"] = [f"{holds[r].sum()} of {r.sum()}" for r in parts.values()]
+    return table.reset_index(names="Labels")
+
+
 def _ratios(losses: pd.Series, others: pd.Series) -> str:
     """The geometric mean, then the median and the wins."""
     ratios = (losses / others).dropna()
@@ -129,4 +154,5 @@ TABLES = {
     "arena-untuned": tuned_against_untuned,
     "arena-crowds": crowds,
     "arena-doubts": doubts,
+    "arena-rates": noise_rates,
 }

@@ -11,8 +11,9 @@ from boostbench.results.study import GROUP, Study
 FOLDER = Path(__file__).parents[1] / "results"
 _CELL = [*GROUP, "seed", "fold"]
 _SCORES = [metric.column for metric in METRICS.values()]
+_OF_NOISE = ["wrong_share", "wrong_estimate", "wrong_low", "wrong_high", "disagreement"]
 _COLUMNS = {  # by profile, what is kept besides the error
-    "arena": [*_SCORES[1:], "doubt_precision", "doubt_auroc"],
+    "arena": [*_SCORES[1:], "doubt_precision", "doubt_auroc", *_OF_NOISE],
     "trees-small": ["corrupted_weight_pct"],
     "costs": ["test_cost"],
     "mnist-short": ["worst_tenth_error_pct"],

@@ -48,10 +48,6 @@ class NoiseAwareNetworks(JudgesLabels[Any], NetworkBooster):  # type: ignore[mis
 
     Attributes
     ----------
-    held_out_proba_ : (rows, classes): each training row's probabilities from networks that did not
-        train on it; NaN for a row that the fit left out.
-
-    The others are those of `JudgesLabels`.
     """
 
     n_estimators: int = field(default=4, kw_only=False)
@@ -84,8 +80,6 @@ class NoiseAwareNetworks(JudgesLabels[Any], NetworkBooster):  # type: ignore[mis
         state.targets = state.labels.posterior(noise.p, noise.matrix).astype(np.float32)
 
         self.judge(task, state.labels, noise.p, noise.matrix)
-        self.held_out_proba_ = np.full((len(task.kept), task.n_classes), np.nan, np.float32)
-        self.held_out_proba_[task.kept] = noise.p
 
         learner = replace(task.learner, recipe=replace(self.recipe, epochs=epochs))
         network = self.train_with(learner, Objective.weighted(state.targets, task.weights), seed)

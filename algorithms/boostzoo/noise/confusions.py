@@ -12,7 +12,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 
 from boostzoo.noise.labels import Labels
-from boostzoo.noise.model import symmetric
+from boostzoo.noise.matrices import symmetric
 
 _SHARPNESS = np.log([0.5, 4])
 _PRIOR_ROWS = 20  # of each class, whose wrong labels are spread evenly

@@ -10,7 +10,11 @@ from sklearn.utils.validation import check_is_fitted
 from boostzoo.base import Booster, Learner, Task
 from boostzoo.noise.drawing import draw_rows
 from boostzoo.noise.labels import Labels
-from boostzoo.noise.rate import estimate_rate
+from boostzoo.noise.rate import Rates
+
+# Doubts allow for more noise than is evident, since a row that no model believes is still suspect.
+_LEAST_UNSEEN = 0.002
+_UNSEEN_SHARE = 0.25  # of the rest of the interval
 
 
 class JudgesLabels(Booster[Learner]):
@@ -24,6 +28,7 @@ class JudgesLabels(Booster[Learner]):
     noise_interval_ : the least and the most that it could be; with checked rows, a 95% interval.
     noise_by_class_ : (classes, 3): the estimate, least and most, among the rows with each label.
     noise_matrix_ : (true, given): the chance that a row of one class has the other's label.
+    held_out_proba_ : each training row's probabilities, from models that did not see it.
     """
 
     def fit(
@@ -56,19 +61,28 @@ class JudgesLabels(Booster[Learner]):
 
     def judge(self, task: Task[Any], labels: Labels, p: np.ndarray, matrix: np.ndarray) -> None:
         """Set the attributes, from probabilities `p` of the true class that saw no row's label."""
-        own = np.arange(len(p)), labels.given
+        K, own = labels.n_classes, (np.arange(len(p)), labels.given)
+        rates = Rates(p, labels, matrix)
         self.noise_matrix_ = matrix
-        rate = estimate_rate(p, labels, matrix, among=np.ones(len(p), bool))
-        self.noise_rate_, self.noise_interval_ = rate.estimate, (rate.low, rate.high)
-        self.noise_by_class_ = np.array(
-            [estimate_rate(p, labels, matrix, labels.given == k) for k in range(labels.n_classes)]
-        )
+        self.noise_rate_, low, high = rates.among(np.ones(len(p), bool))
+        self.noise_interval_ = low, high
+        self.noise_by_class_ = np.array([rates.among(labels.given == k) for k in range(K)])
 
-        others = labels.posterior(p, matrix + 1e-4)
+        # Spread evenly over the labels, it would single out the rare class.
+        spread = np.sqrt(np.bincount(labels.given))
+        unseen = _LEAST_UNSEEN + _UNSEEN_SHARE * (high - self.noise_rate_)
+        others = labels.posterior(p, matrix + unseen * spread / spread.sum())
         others[own] = 0
-        self.label_doubt_ = np.zeros(len(task.kept))
-        self.label_doubt_[task.kept] = others.sum(axis=1)
-        self.likelier_label_ = np.repeat(self.classes_[:1], len(task.kept))
-        self.likelier_label_[task.kept] = self.classes_[(others + 1e-12 * p).argmax(axis=1)]
-        self._disagreement = np.full(len(task.kept), np.nan)
-        self._disagreement[task.kept] = np.where(labels.checked, np.nan, 1 - (p @ matrix)[own])
+        likelier = np.where(np.arange(K) == labels.given[:, None], -1, others + 1e-12 * p)
+        self.label_doubt_ = _for_all_rows(others.sum(axis=1), task.kept, 0)
+        self.likelier_label_ = self.classes_[_for_all_rows(likelier.argmax(axis=1), task.kept, 0)]
+        self.held_out_proba_ = _for_all_rows(p, task.kept, np.nan)
+        disagreement = np.where(labels.checked, np.nan, 1 - (p @ matrix)[own])
+        self._disagreement = _for_all_rows(disagreement, task.kept, np.nan)
+
+
+def _for_all_rows(values: np.ndarray, kept: np.ndarray, otherwise: float) -> np.ndarray:
+    """With a place for the rows of weight 0 too."""
+    whole = np.full((len(kept), *values.shape[1:]), otherwise, values.dtype)
+    whole[kept] = values
+    return whole

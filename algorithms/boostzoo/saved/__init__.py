@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from boostzoo.base import MODEL_FORMAT, Booster
-from boostzoo.saved import format_1
+from boostzoo.boosters.noise_aware.booster import NoiseAwareBoost
+from boostzoo.saved import format_1, noise_aware_2
 
 
 class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
-        return super().find_class(*format_1.new_place(module, name))
+        place = format_1.new_place(module, name)
+        return super().find_class(*noise_aware_2.CLASSES.get(place, place))
 
 
 def load(path: str | Path) -> Any:
@@ -27,4 +29,6 @@ def load(path: str | Path) -> Any:
         raise ValueError(f"{path} has model format {written}. Upgrade boostbench to open it.")
     if written == 1 and model.__sklearn_is_fitted__():
         format_1.upgrade(model)
+    if written < 3 and isinstance(model, NoiseAwareBoost) and model.__sklearn_is_fitted__():
+        noise_aware_2.upgrade(model)
     return model

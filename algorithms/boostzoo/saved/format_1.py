@@ -15,17 +15,15 @@ from boostzoo.trees.placement import OnTrees
 
 _BOOSTERS = "adaboost_mh class_weighted martiboost plain_ensemble samme sample_weighted softmax"
 _MODULES = {f"boostzoo.{name}": f"boostzoo.boosters.{name}" for name in _BOOSTERS.split()} | {
-    "boostzoo.flips": "boostzoo.noise.flips",
     "boostzoo.nets.borrowed": "boostzoo.nets.model_zoos",
     "boostzoo.noise_aware": "boostzoo.boosters.noise_aware.booster",
     "boostzoo.outside": "boostzoo.trees.sklearn_learner",
     "boostzoo.trees.views": "boostzoo.boosters.noise_aware.views",
 }
-_CLASSES = {("boostzoo.trees.views", "View"): ("boostzoo.boosters.noise_aware.view", "View")}
 
 
 def new_place(module: str, name: str) -> tuple[str, str]:
-    return _CLASSES.get((module, name), (_MODULES.get(module, module), name))
+    return _MODULES.get(module, module), name
 
 
 def upgrade(model: Any) -> None:

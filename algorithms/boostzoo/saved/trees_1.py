@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from boostzoo.saved.noise_aware_2 import Trees
 from boostzoo.trees.binning import Binner
 from boostzoo.trees.nodes import CUT, GAPS_LEFT, GAPS_RIGHT, KIND, LEAF_CUT, LEFT
 from boostzoo.trees.tree import Tree
@@ -30,7 +31,7 @@ def _upgraded(member: Any) -> Any:
         return {key: _upgraded(value) for key, value in member.items()}
     if hasattr(member, "_fields"):
         return member._make(map(_upgraded, member))
-    if hasattr(member, "add_to") and hasattr(member, "__dict__"):
+    if isinstance(member, Trees) or (hasattr(member, "add_to") and hasattr(member, "__dict__")):
         vars(member).update(_upgraded(vars(member)))
     return member
 

@@ -12,7 +12,7 @@ _MOST_DOUBTFUL = 100
 
 
 def score_doubts(fit: Fit, model: Any) -> dict[str, Any]:
-    """`likelier_label_`, `noise_rate_` and `noise_interval_` are optional."""
+    """The other attributes that this reads are optional."""
     doubt, classes = np.asarray(model.label_doubt_, float), fit.data.classes
     if doubt.shape != fit.y.shape or not np.isfinite(doubt).all():
         raise UserError(f"label_doubt_ must be a finite number for each of {len(fit.y):,} rows.")
@@ -33,6 +33,9 @@ def score_doubts(fit: Fit, model: Any) -> dict[str, Any]:
         details["noise_rate"] = float(model.noise_rate_)
     if hasattr(model, "noise_interval_"):
         details["noise_low"], details["noise_high"] = map(float, model.noise_interval_)
+    if hasattr(model, "held_out_proba_"):
+        guesses = model.classes_[model.held_out_proba_.argmax(axis=1)]
+        details["disagreement"] = float(np.mean(guesses != fit.y))
     # A booster gets no credit for the labels that it was told of.
     unchecked = np.setdiff1d(np.arange(len(doubt)), list(fit.checks.true_labels))
     wrong, doubt = fit.corrupted[unchecked], doubt[unchecked]

@@ -25,10 +25,18 @@ from boostbench.results.true_labels import ON_TRUE_LABELS
 GROUP = ["dataset", "condition", "booster"]
 _ABOUT_A_CELL = [*GROUP, "noise", "seed", "fold", "round", "rounds_fitted", "device"]
 _OF_DOUBTS = ["doubt_precision", "doubt_auroc"]
+_OF_WRONG_LABELS = {  # shares of the training labels, by their names in a result's details
+    "wrong_share": "changed_share",
+    "wrong_estimate": "noise_rate",
+    "wrong_low": "noise_low",
+    "wrong_high": "noise_high",
+    "disagreement": "disagreement",
+}
 _KEPT_BYTES = 200e6  # of predictions, as compressed on disk
 _OURS = {  # names that a booster's own history must not take over
     *_ABOUT_A_CELL,
     *_OF_DOUBTS,
+    *_OF_WRONG_LABELS,
     *(metric.column for metric in METRICS.values()),
     *("train_error_pct", "test_cost", "top5_error_pct", "worst_tenth_error_pct"),
     *("corrupted_weight_pct", "fit_seconds", "seconds"),
@@ -170,7 +178,9 @@ class Study:
             scores |= {m.column: m.score(predictions) for m in ON_TRUE_LABELS.values()}
         scores["test_error_pct"] = result.curve["test_error_pct"][-1]
         scores["seconds"] = result.fit_seconds + result.selection_seconds
-        return scores | {name: result.details.get(name) for name in _OF_DOUBTS}
+        details = {"changed_share": result.noise_rate} | result.details  # format 1 had no details
+        scores |= {column: details.get(name) for column, name in _OF_WRONG_LABELS.items()}
+        return scores | {name: details.get(name) for name in _OF_DOUBTS}
 
 
 def _about(cell: Cell, result: Result) -> dict[str, Any]:

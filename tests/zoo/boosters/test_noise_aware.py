@@ -1,21 +1,19 @@
 """The noise-aware booster, on problems whose truth is known."""
 
+import pickle
+
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.special import softmax
-from sklearn.metrics import roc_auc_score
+from scipy.special import expit, softmax
+from sklearn.metrics import log_loss, roc_auc_score
 
 from boostbench.data.dataset import Dataset
 from boostbench.data.generated import long_servedio
 from boostbench.data.noise import Noise
 from boostzoo import NoiseAwareBoost
 from boostzoo.boosters.noise_aware import booster as noise_aware
-from boostzoo.boosters.noise_aware.views import Scaler, Views, view_codes
-from boostzoo.noise.flips import fit_flips, genuine
-from boostzoo.trees.cpu.backend import CpuBackend
-from boostzoo.trees.newton import UNIT, NewtonLearner
-from boostzoo.trees.tree import by_class
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(6000, 5))
@@ -33,6 +31,7 @@ def test_it_finds_the_rate_and_the_rows_and_stays_calibrated(rate):
     model = NoiseAwareBoost(random_state=0).fit(X[:2000], y)
     assert "stopped falling" in model.stop_reason_
     assert model.noise_rate_ == pytest.approx(rate, abs=0.04)
+    assert model.noise_interval_[0] <= rate <= model.noise_interval_[1]
     assert model.label_doubt_.mean() == pytest.approx(rate, abs=0.04)
     if rate:
         assert roc_auc_score(y != Y[:2000], model.label_doubt_) > 0.96
@@ -77,43 +76,115 @@ def test_threads_and_units_change_nothing(monkeypatch):
     assert_array_equal(model.predict_proba(rescaled), expected)
 
 
-def test_the_noise_model_is_recovered_from_true_scores():
-    flips = fit_flips(np.log(TRUTH).astype("f4") / 2, noisy(Y, 0.3), np.ones(len(Y)))
-    assert (flips.random_share, flips.sharpness) == pytest.approx((0.4, 2), rel=0.15)
+@pytest.mark.parametrize("expert", noise_aware.EXPERTS)
+def test_each_expert_learns_alone(expert):
+    model = NoiseAwareBoost(60, experts=[expert], random_state=0).fit(X[:1000], Y[:1000])
+    assert list(model.expert_weights_) == [expert]
+    assert model.score(X[2000:], Y[2000:]) > TRUTH[2000:].max(axis=1).mean() - 0.07
 
 
-def test_trust_turns_the_usual_gradient_into_the_noisy_likelihoods():
-    def loss(scores):
-        return -np.log(0.7 * softmax(scores)[0] + 0.3 / 4)
+def test_a_fold_is_scored_by_models_that_its_labels_never_reached(monkeypatch):
+    """One round has no review before it, and smooth experts are made to stop at once."""
+    monkeypatch.setattr("boostzoo.boosters.noise_aware.ridge._MOST_STEPS", 1)
+    monkeypatch.setattr("boostzoo.boosters.noise_aware.network._MOST_CHECKS", 1)
+    fold_of = np.arange(600) % 5
+    monkeypatch.setattr("boostzoo.data.folds.Splitter.folds", lambda *_: fold_of)
 
-    scores = np.array([0.2, 1.0, -1.0, 0.5])
-    slopes = [(loss(scores + step) - loss(scores - step)) / 2e-6 for step in 1e-6 * np.eye(4)]
-    p = softmax(scores)
-    assert_allclose(genuine(p[0], 0.3, 4) * (p - [1, 0, 0, 0]), slopes, atol=1e-6)
+    def held_out(y):
+        model = NoiseAwareBoost(1, caution=0, random_state=0)
+        next(model.fit_rounds(X[:600], y))
+        return np.array([expert.held_out for expert in model._state.experts.values()])
 
-
-@pytest.mark.parametrize(("seed", "sizes"), [(1, (4, 5)), (2, (5, 0))], ids=["mixed", "plain"])
-def test_a_views_codes_follow_their_definition(seed, sizes):
-    rows = np.where(RANDOM.random((1500, 5)) < 0.05, np.nan, X[:1500] ** 3)
-    rows = Scaler.fit(rows, np.zeros(5, int)).transform(rows)
-    view = Views(rows, Y[:1500], np.zeros(5, int), 0.5, 3, 2).draw(np.random.default_rng(seed))
-    assert (len(view.columns), len(view.mixed)) == sizes
-    terms = np.nan_to_num(rows).clip(-4, 4)[:, view.mixed]
-    directions, distances = (terms * view.anchors).sum(2), np.square(terms - view.anchors).sum(2)
-    values = np.hstack([rows[:, view.columns], directions[:, :3], distances[:, 3:]])
-    expected = np.where(np.isnan(values), 0, 1 + (values[..., None] > view.cuts).sum(axis=2))
-    # A sum in another order may cross a cut.
-    assert np.mean(view_codes(rows, view) == expected) > 0.999
+    shuffled = Y[:600].copy()
+    shuffled[fold_of == 0] = np.random.default_rng(0).permutation(shuffled[fold_of == 0])
+    before, after = held_out(Y[:600]), held_out(shuffled)
+    assert len(before) == len(noise_aware.EXPERTS)
+    assert_array_equal(before[:, fold_of == 0], after[:, fold_of == 0])
+    assert (before[:, fold_of == 1] != after[:, fold_of == 1]).any(axis=(1, 2)).all()
 
 
-def test_a_newton_stump_finds_the_split_and_steps_to_each_sides_odds():
-    y = np.tile([0, 0, 0, 1, 0, 1, 1, 1], 5000)
-    codes = 1 + np.c_[RANDOM.integers(0, 9, len(y)), np.arange(len(y)) // 4 % 2]
-    p = np.full((len(y), 2), 0.5, np.float32)
-    learner = NewtonLearner(CpuBackend(1), codes, np.zeros(2, int), 2, max_depth=1, shrinkage=0)
-    tree, reached = learner.fit(p, y, np.ones(len(y), "f4"), seed=0)
-    assert tree.values.shape == (3, 1)
-    steps = UNIT * by_class(tree.values)[reached]
-    assert_allclose(steps[[0, 4]], [[1, -1], [-1, 1]], atol=0.04)  # 0.25 / (0.5 * 0.5)
-    learner.move(p, tree, reached, 0.5 * UNIT)
-    assert_allclose(p, softmax(0.5 * steps, axis=1), atol=1e-6)
+def test_predictions_follow_the_fit_and_survive_pickling():
+    model, y = NoiseAwareBoost(32, random_state=0), noisy(Y[:300], 0.2)
+    as_it_grew = [model.predict_proba(X[:1100]) for _ in model.fit_rounds(X[:300], y)]
+    saved = pickle.dumps(model)
+    assert b"Forest" not in saved
+    assert_allclose(as_it_grew, list(pickle.loads(saved).staged_predict_proba(X[:1100])), atol=1e-6)
+
+
+def test_importances_name_the_columns_that_matter():
+    importances = NoiseAwareBoost(30, random_state=0).fit(X[:1000], Y[:1000]).feature_importances_
+    assert importances.sum() == pytest.approx(1)
+    assert importances[:3].min() > 5 * importances[3:].max()
+
+
+def test_one_huge_weight_does_no_harm():
+    y, weights = X[:, 0] > 0, np.r_[1e6, np.ones(399)]
+    model = NoiseAwareBoost(60, random_state=0).fit(X[:400], y[:400], weights)
+    assert model.score(X[400:], y[400:]) > 0.98
+
+
+def test_weights_undo_a_thinning_of_the_negatives():
+    y = np.random.default_rng(1).random(len(X)) < expit(1.5 * X[:, 0] - 2.5)
+    kept = y | (np.arange(len(y)) % 5 == 0)
+    model = NoiseAwareBoost(random_state=0).fit(X[kept], y[kept], np.where(y, 1, 5)[kept])
+    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), rel=0.1)
+
+
+@pytest.mark.parametrize("intercept", [-3, -1.5])
+def test_clean_overlapping_classes_raise_no_alarm(intercept):
+    y = np.random.default_rng(2).random(len(X)) < expit(0.6 * X[:, 0] + intercept)
+    model = NoiseAwareBoost(random_state=0).fit(X[:2000], y[:2000])
+    assert model.noise_rate_ == model.noise_interval_[0] == 0
+    assert np.sort(model.label_doubt_)[-20] < 0.25
+    constant = np.full(4000, y[:2000].mean())
+    assert log_loss(y[2000:], model.predict_proba(X[2000:])) < log_loss(y[2000:], constant)
+
+
+def hide_positives(sharpness):
+    random = np.random.default_rng(3)
+    truth = random.random(len(X)) < expit(sharpness * (X[:, 0] + X[:, 1] - 1.3))
+    return truth, truth & (random.random(len(X)) > 0.37)
+
+
+def test_hidden_positives_show_by_themselves_if_the_classes_are_distinct():
+    truth, y = hide_positives(sharpness=20)
+    model = NoiseAwareBoost(random_state=0).fit(X[:3000], y[:3000])
+    assert_allclose(model.noise_matrix_, [[1, 0], [0.37, 0.63]], atol=0.1)
+    assert model.predict_proba(X[3000:])[:, 1].mean() == pytest.approx(truth.mean(), rel=0.15)
+
+
+def test_checked_rows_show_them_where_classes_overlap():
+    truth, y = hide_positives(sharpness=1.5)
+    names, rows = np.array(["stays", "leaves"]), pd.DataFrame(X[:3000], columns=list("abcde"))
+    wrong = (truth != y)[:3000]
+    model = NoiseAwareBoost(random_state=0).fit(rows, names[y[:3000] * 1])
+    assert model.noise_interval_[0] <= wrong.mean() <= model.noise_interval_[1]
+
+    chances = model.rows_to_check(200)
+    checked = {row: names[int(truth[row])] for row in chances}
+    model.fit(rows, names[y[:3000] * 1], true_labels=checked, check_chances=chances)
+    low, high = model.noise_interval_
+    assert low <= wrong.mean() <= high < low + 0.11
+    assert model.predict_proba(rows)[:, 0].mean() == pytest.approx(truth.mean(), rel=0.2)
+    assert_allclose(model.label_doubt_[list(chances)], wrong[list(chances)])
+    assert not model.rows_to_check(200).keys() & chances.keys()
+
+
+@pytest.mark.parametrize(
+    ("checks", "said"),
+    [
+        ({"true_labels": {3: 9}}, "row 3 9, which is no class"),
+        ({"true_labels": {50: 1}}, "positions run from 0 to 49"),
+        ({"true_labels": [1, 2]}, "must be a dict"),
+        ({"true_labels": {3: 1}, "check_chances": {3: 0}}, "above 0"),
+    ],
+)
+def test_bad_checks_are_named(checks, said):
+    with pytest.raises(ValueError, match=said):
+        NoiseAwareBoost(1).fit(X[:50], Y[:50], **checks)
+
+
+@pytest.mark.parametrize("chances", [None, {3: 0.5, 4: 0.5}])
+def test_checks_that_may_bias_the_rate_say_so(chances):
+    with pytest.warns(UserWarning, match="may be biased"):
+        NoiseAwareBoost(1).fit(X[:50], Y[:50], true_labels={3: Y[3]}, check_chances=chances)

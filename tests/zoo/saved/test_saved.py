@@ -40,6 +40,16 @@ def test_a_model_of_format_1_predicts_as_it_did(name, kept, tmp_path):
     assert type(clone(model)) is type(model)
 
 
+@pytest.mark.parametrize("name", ["two-classes", "three-classes"])
+def test_a_noise_aware_booster_of_format_2_predicts_as_it_did(name, tmp_path):
+    with tarfile.open(ARCHIVE.with_name("noise-aware-2.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    model, X = boostzoo.load(tmp_path / f"{name}.pickle"), pd.read_csv(tmp_path / "table.csv")
+    stages = list(model.staged_predict_proba(X))
+    assert_allclose(stages, np.load(tmp_path / f"{name}.npy"), atol=1e-5)
+    assert len(model.label_doubt_) == 150
+
+
 def test_what_is_no_model_of_ours_is_named(tmp_path, monkeypatch):
     model, path = boostzoo.SAMME(2).fit(*load_iris(return_X_y=True)), tmp_path / "model"
     with monkeypatch.context() as patch:

@@ -169,7 +169,7 @@ BOOSTERS = [
     AdaBoostMH(2),
     AdaBoostMH(2, confidence_rated=True),
     SoftmaxBoost(2, n_draws=2, line_search=True),
-    NoiseAwareBoost(2, n_folds=2, n_directions=1, n_distances=1),
+    NoiseAwareBoost(2, n_folds=2, n_directions=1, n_distances=1, experts=["oblique", "shallow"]),
 ]
 
 
@@ -211,7 +211,10 @@ def test_a_seed_breaks_ties_alike_on_every_run(card):
         (SAMME(), 4),
         (AdaBoostMH(), 3),
         (SoftmaxBoost(), 4),
-        (NoiseAwareBoost(n_folds=2, n_directions=0, n_distances=0), 10),  # for three trees
+        (
+            NoiseAwareBoost(n_folds=2, n_directions=0, n_distances=0, experts=["oblique"]),
+            10,
+        ),  # for three trees
     ],
     ids=repr,
 )

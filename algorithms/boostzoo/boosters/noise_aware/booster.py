@@ -1,91 +1,65 @@
-"""Noise-aware boosting: a booster for each fold, which tell each other which labels to trust."""
+"""Noise-aware boosting: diverse experts, trained fold by fold and blended by held-out loss."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import field, replace
+from typing import Any, ClassVar
 
 import numpy as np
-from array_api_compat import array_namespace
 from scipy.special import softmax
 
 from boostzoo.base import Booster, NoBetterThanChance, Round, Task, parameters
-from boostzoo.boosters.noise_aware.view import View
-from boostzoo.boosters.noise_aware.views import Scaler, Views, view_codes
+from boostzoo.boosters.noise_aware import smooth
+from boostzoo.boosters.noise_aware.blend import Blend, staged_scores
+from boostzoo.boosters.noise_aware.folds import Folds, temper
+from boostzoo.boosters.noise_aware.panel import Panel
+from boostzoo.boosters.noise_aware.scaler import Scaler, varied_columns
+from boostzoo.boosters.noise_aware.trees import Recipe
+from boostzoo.boosters.noise_aware.views import Mix
+from boostzoo.boosters.noise_aware.workshop import Workshop
 from boostzoo.data.costs import cost_matrix
-from boostzoo.noise.flips import Flips, fit_flips, genuine, label_probability
 from boostzoo.noise.judging import JudgesLabels
-from boostzoo.noise.labels import Labels, read_labels
-from boostzoo.noise.model import estimate_matrix
-from boostzoo.rules import Rule, one_of, positive, whole
-from boostzoo.runtime.arrays import Array, on_host
-from boostzoo.trees.backend import Backend
+from boostzoo.noise.labels import read_labels
+from boostzoo.noise.model import settle_noise
+from boostzoo.rules import Rule, list_of, one_of, positive, whole
+from boostzoo.runtime.arrays import Array
+from boostzoo.runtime.blas import one_thread
 from boostzoo.trees.cpu.backend import CpuBackend
-from boostzoo.trees.newton import UNIT, NewtonLearner
 from boostzoo.trees.placement import OnTrees
-from boostzoo.trees.tree import Forest, Tree, by_class
 
+EXPERTS = "oblique", "deep", "shallow", *smooth.KINDS
 _REVIEW_EVERY = 10  # rounds
-_REVIEW_ROWS = 10_000
-_PATIENCE = 50  # rounds, in which the held-out loss must fall
-_LEAST_GAIN = 3e-4  # by this much
-_WORTH_THREADS = 50_000  # rows times classes
-
-
-@dataclass(frozen=True)
-class Trees:
-    """One round: a view, and each booster's tree on it. The last saw all rows, and counts half."""
-
-    view: View
-    trees: list[Tree]
-
-    def add_to(self, scores: np.ndarray, X: np.ndarray, vote: float) -> None:
-        n_folds = len(self.trees) - 1
-        votes = vote * UNIT * np.r_[np.ones(n_folds) / n_folds, 1] / 2
-        Forest(self.trees, votes).add_to(scores, view_codes(X, self.view))
-
-
-class Engine(NamedTuple):
-    views: Views
-    view_codes: Callable[[Array, View], Array]  # on the back end's device
-    backend: Backend
-
-
-@dataclass
-class State:
-    fold_of: Array
-    fold_rows: list[Array]  # unlike a mask, these index a table on a GPU with no read-back
-    p: Array  # (folds + 1, rows, classes): each booster's probabilities; the last fold is empty
-    held_out: Array  # (rows, classes): each row's scores from the booster that never saw it
-    trust: Array  # in each row's label, by those scores
-    flips: Flips
-    labels: Labels
+_TRACKING_ROUNDS = 1, 10, 20, 40, 70, 120, 180, 270, 400, 600  # the estimate moves ever more slowly
+_SMOOTH_ROUND = 20  # by when the trees have shown the noise, and the columns that matter
+_FIRST_DISMISSAL = 120  # round; an expert may be slow to start
+_WORTH_THREADS = 20_000  # rows times classes
+_FEW_ROWS = 1024  # to predict; counting the cores would take longer than threads could save
 
 
 @parameters
-class NoiseAwareBoost(JudgesLabels[Engine], OnTrees[Engine]):
-    """Newton boosting that learns which labels are wrong, and stops by itself.
+class NoiseAwareBoost(JudgesLabels[Workshop], OnTrees[Workshop]):
+    """A blend of experts that learns which labels are wrong, and stops by itself.
 
-    `history_` has the estimated `noise_rate`, the `held_out_loss`, and the `sharpness` that
-    calibrates the probabilities.
+    `history_` has the `held_out_loss`, the `noise_rate` that training went by, and each expert's
+    weight. `JudgesLabels` has the attributes that concern the labels.
 
     Parameters
     ----------
-    n_estimators : the most rounds. Each grows a tree for every fold, and one on all rows.
-    learning_rate, max_depth : of the trees.
+    n_estimators : the most rounds. In each, every tree expert that still gains grows its trees.
+    learning_rate, max_depth : of the oblique trees. The other trees' follow from them.
     costs : a (true, predicted) matrix or {true: {predicted: cost}}. Predictions then have the
         least expected cost; probabilities do not change.
-    n_folds : boosters that are each trained without one fold of the rows, and judge its labels.
-    caution : multiplies the odds of a wrong label, over those estimated; 0 trusts every label.
-    max_features : the share of the columns that a round with mixed features may split on.
-    n_directions, n_distances : the features that most rounds make by mixing columns.
+    n_folds : each expert trains a model without each fold of the rows, to judge its labels.
+    caution : multiplies the odds of a wrong label in training; 0 trusts every label.
+    max_features : the share of the columns that a view with mixed features may split on.
+    n_directions, n_distances : the features that most views make by mixing columns.
     shrinkage : on clean labels, a split of a node with this many rows has half its effect.
+    experts : a list of those to use, or None for all: "oblique", "deep" and "shallow" trees,
+        "additive", "kernel" and "network".
 
     Attributes
     ----------
-    noise_rate_ : the estimated share of training labels that are wrong at random.
-    label_doubt_ : for each training row, the probability that its label is wrong.
-    likelier_label_ : for each training row, the likeliest of the other classes.
+    expert_weights_ : each expert's weight in the blend.
+    feature_importances_ : each feature's share of what the trees' splits gained.
     """
 
     n_estimators: int = field(default=1000, kw_only=False)
@@ -98,6 +72,7 @@ class NoiseAwareBoost(JudgesLabels[Engine], OnTrees[Engine]):
     n_directions: int = 20
     n_distances: int = 10
     shrinkage: float = 10
+    experts: list[str] | None = None
 
     takes_tensors = True
     rules: ClassVar[dict[str, Rule]] = Booster.rules | {
@@ -109,117 +84,108 @@ class NoiseAwareBoost(JudgesLabels[Engine], OnTrees[Engine]):
         "n_directions": whole(0, 1000),
         "n_distances": whole(0, 1000),
         "shrinkage": one_of(0) | positive(),
+        "experts": one_of(None) | list_of(one_of(*EXPERTS)),
     }
 
-    def prepare(self, task: Task[None], seed: int) -> Task[Engine]:
+    def prepare(self, task: Task[None], seed: int) -> Task[Workshop]:
         self.scaler_ = Scaler.fit(task.X, task.n_categories)
         self.costs_ = cost_matrix(self.costs, self.classes_)
-        X, n_categories = self.encode(task.X), self.scaler_.n_categories
-        views = Views(
-            X, task.y, n_categories, self.max_features, self.n_directions, self.n_distances
-        )
-        if not len(views.varied):
+        X = self.encode(task.X)
+        if not len(varied_columns(X)):
             raise NoBetterThanChance("no feature varies, so no learner is better than chance")
         backend = self.choose_backend(task)
-        if self.device_ == "cuda":
-            from boostzoo.boosters.noise_aware import cuda
-
-            engine = Engine(views, cuda.view_codes, backend)
-        else:  # the threads take a fold each
-            engine = Engine(views, view_codes, CpuBackend(threads=1))
-        X, y, weights = map(backend.put, (X, task.y, task.weights))
-        return task.replace(X=X, y=y, weights=weights, learner=engine)
+        if self.device_ == "cpu":
+            backend = CpuBackend(threads=1)  # the threads take a model each
+        mix = Mix(self.max_features, self.n_directions, self.n_distances)
+        return task.replace(X=X, learner=Workshop(X, self.scaler_.n_categories, mix, backend))
 
     def encode(self, X: np.ndarray) -> np.ndarray:
         return self.scaler_.transform(X)
 
     def start(
-        self, task: Task[Engine], true_labels: Any = None, check_chances: Any = None
-    ) -> State:
+        self, task: Task[Workshop], true_labels: Any = None, check_chances: Any = None
+    ) -> Panel:
         labels = read_labels(task, self.classes_, true_labels, check_chances)
-        n, K = len(task.y), task.n_classes
-        fold_of = task.splitter.folds(self.n_folds, self._seeds[0])
-        p = np.full((fold_of.max() + 2, n, K), 1 / K, np.float32)
-        put, flips = task.learner.backend.put, Flips(0, 1, np.log(K))
-        fold_rows = [put(np.flatnonzero(fold_of == fold)) for fold in range(len(p))]
-        held_out, trust = put(np.zeros_like(p[0])), put(np.ones(n))
-        return State(put(fold_of), fold_rows, put(p), held_out, trust, flips, labels)
+        labels = replace(labels, weights=temper(labels.weights))
+        folds = Folds(labels, task.splitter.folds(self.n_folds, self._seeds[0]))
+        return Panel(folds, self._recipes(len(task.y)), task.learner, self.caution, self.shrinkage)
 
-    def boost(self, task: Task[Engine], state: State, seed: int) -> Round:
-        (views, codes_of, backend), xp = task.learner, array_namespace(task.y)
-        view = views.draw(np.random.default_rng(seed))
-        learner = NewtonLearner(
-            backend,
-            codes_of(task.X, view),
-            views.categories_in(view),
-            task.n_classes,
-            self.max_depth,
-            self._shrinkage(state.flips.random_share, len(task.y)),
-        )
-        vote = self.learning_rate * (1 - 1 / task.n_classes)
-        weights = xp.astype(len(task.y) * task.weights * state.trust, xp.float32)
+    def boost(self, task: Task[Workshop], panel: Panel, seed: int) -> Round:
+        shop, done = task.learner, len(self.history_) + 1
+        large = self.device_ == "cpu" and len(task.y) * task.n_classes > _WORTH_THREADS
+        panel.grow_trees(shop, done - 1, seed, self.threads if large else 1)
+        if done % _REVIEW_EVERY and done not in (1, self.n_estimators):
+            return self._round(self.estimators_[-1], panel)
 
-        def grow(fold: int) -> Tree:
-            p, out = state.p[fold], state.fold_of == fold
-            trust = self._own_trust(task, state, fold)
-            tree, reached = learner.fit(p, task.y, weights * trust * ~out, seed + fold)
-            learner.move(p, tree, reached, vote * UNIT)
-            steps = backend.put(np.float32(vote * UNIT) * by_class(tree.values))
-            rows = state.fold_rows[fold]
-            state.held_out[rows] += steps[reached[rows]]
-            return tree
+        with one_thread():
+            for expert in panel.growing.values():
+                expert.review(done, shop.backend.put)
+            if done >= _SMOOTH_ROUND or self._ends(panel):
+                panel.add_smooth(self.experts or EXPERTS, shop, seed)
+            if done in _TRACKING_ROUNDS:
+                panel.track_noise(shop.backend.put)
+            if done in _TRACKING_ROUNDS and done >= _FIRST_DISMISSAL:
+                panel.dismiss_idle(earlier_loss=self.history_[-1]["held_out_loss"])
+            self.experts_ = {name: expert.fitted for name, expert in panel.experts.items()}
+            blend = self._conclude(task, panel) if self._ends(panel) else panel.blend()
+        return self._round(blend, panel)
 
-        with ThreadPoolExecutor(self.threads) as pool:
-            large = self.device_ == "cpu" and state.held_out.size > _WORTH_THREADS
-            each = pool.map if large else map
-            trees = list(each(grow, range(len(state.p))))
+    def _ends(self, panel: Panel) -> bool:
+        return len(self.history_) + 1 == self.n_estimators or not panel.growing
 
-        done, last = len(self.history_) + 1, None
-        if done % _REVIEW_EVERY == 0 or done in (1, 5, self.n_estimators):
-            self._review(task, state)
-            earlier = self.history_[-_PATIENCE]["held_out_loss"] if done > _PATIENCE else np.inf
-            if state.flips.loss > earlier - _LEAST_GAIN:
-                last = "the held-out loss had stopped falling"
-        record = {"noise_rate": self.noise_rate_, "held_out_loss": state.flips.loss}
-        return Round(Trees(view, trees), vote, record | {"sharpness": state.flips.sharpness}, last)
+    def _conclude(self, task: Task[Workshop], panel: Panel) -> Blend:
+        """Settle on the noise, and judge every label by it."""
+        scores, labels = panel.held_out, panel.folds.labels
+        verdict = settle_noise(scores, labels, panel.noise)
+        panel.noise, p = verdict.fit, softmax(verdict.fit.combine(scores), axis=1)
+        self.judge(task, labels, p @ verdict.hedge, verdict.matrix)
+        for expert in panel.trees.values():
+            expert.fitted.keep_rounds(expert.rounds)
+        gains = panel.gains[-1] + 1e-30
+        self.feature_importances_ = gains / gains.sum()
+        return panel.blend(verdict.hedge)
 
-    def _review(self, task: Task[Engine], state: State) -> None:
-        """Estimate the noise from the held-out scores, and judge each label by them."""
-        y, weights, scores = map(on_host, (task.y, task.weights, state.held_out))
-        K = task.n_classes
-        rows = np.random.default_rng(0).permutation(len(y))[:_REVIEW_ROWS]
-        flips = state.flips = fit_flips(scores[rows], y[rows], weights[rows])
-        p_label = label_probability(scores, y, flips.sharpness).astype(float)
-        state.trust = task.learner.backend.put(
-            genuine(p_label, self._cautious(flips.random_share), K)
-        )
+    def _round(self, blend: Any, panel: Panel) -> Round:
+        rate = float(softmax(panel.folds.prior) @ (1 - panel.noise.matrix.diagonal()))
+        record = {"held_out_loss": panel.noise.loss, "noise_rate": rate}
+        record |= {
+            f"weight_{name}": blend.weights.get(name, 0.0) for name in self.experts or EXPERTS
+        }
+        last = None if panel.growing else "the held-out loss had stopped falling"
+        return Round(blend, 1.0, record, last)
 
-        p = softmax(scores * flips.sharpness, axis=1).astype(float)
-        self.judge(task, state.labels, p, estimate_matrix(p, state.labels))
+    def _recipes(self, n_rows: int) -> dict[str, Recipe]:
+        # On a large table, longer steps cost little accuracy and save much time.
+        rate, depth = self.learning_rate * np.clip(np.sqrt(n_rows / 10_000), 1, 2), self.max_depth
+        recipes = {
+            "oblique": Recipe(depth, min(1, rate), rounds_a_view=6, patience=30),
+            "deep": Recipe(min(depth, 6), min(1, 1.2 * rate), rounds_a_view=4, patience=20),
+            "shallow": Recipe(min(depth, 2), min(1, 2.5 * rate), rounds_a_view=20, patience=20),
+        }
+        return {name: recipes[name] for name in recipes if name in (self.experts or EXPERTS)}
 
-    def _own_trust(self, task: Task[Engine], state: State, fold: int) -> Array:
-        """Through the noise model, a booster's gradient is the usual one times this."""
-        p_label = _of_labels(state.p[fold], task.y)
-        return genuine(p_label, self._cautious(state.flips.random_share), task.n_classes)
+    @property
+    def expert_weights_(self) -> dict[str, float]:
+        return dict(self._blends([len(self.history_)])[0].weights)
 
-    def _shrinkage(self, share: float, n_rows: int) -> float:
-        """Random labels dilute a node's signal, and it takes the square in rows to make up."""
-        # Past the number of rows, even the root's split would come to nothing.
-        return min(self.shrinkage / (1 - share) ** 2, max(self.shrinkage, n_rows))
+    def _blends(self, rounds: Sequence[int]) -> list[Any]:
+        return [self.estimators_[done - 1] for done in rounds]
 
-    def _cautious(self, share: float) -> float:
-        return self.caution * share / (self.caution * share + 1 - share)
+    def weigh_rows(self, task: Task[Workshop], panel: Panel) -> Array | None:
+        """The size of each row's gradient, over the tree experts' models of all rows."""
+        (targets, held_out_trust, _), put = panel.guidance, task.learner.backend.put
+        sizes = [
+            targets.draw(p, 0, put)[1] * (1 - p.reshape(-1)[targets.places])
+            for p in (expert.p[-1] for expert in panel.trees.values())
+        ]
+        return put(panel.folds.weights[-1]) * held_out_trust * sum(sizes) if sizes else None
 
-    def weigh_rows(self, task: Task[Engine], state: State) -> Array:
-        """The size of each row's gradient, over the boosters that train on it."""
-        total = 0 * task.weights
-        for fold, p in enumerate(state.p):
-            wrong = 1 - _of_labels(p, task.y)
-            total += (state.fold_of != fold) * self._own_trust(task, state, fold) * wrong
-        return task.weights * state.trust * total
+    def sum_scores(self, X: np.ndarray, rounds: Sequence[int]) -> Iterator[np.ndarray]:
+        threads = self.threads if len(X) > _FEW_ROWS else 1
+        return staged_scores(self.experts_, self._blends(rounds), X, threads)
 
     def probabilities(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
-        return softmax(scores * self.history_[len(votes) - 1]["sharpness"], axis=1)
+        return softmax(scores, axis=1)
 
     def decide(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
         if self.costs is None:
@@ -228,7 +194,3 @@ class NoiseAwareBoost(JudgesLabels[Engine], OnTrees[Engine]):
 
     def _labels(self, scores: np.ndarray, votes: np.ndarray) -> np.ndarray:
         return self.classes_.take(self.decide(scores, votes).argmax(axis=1))
-
-
-def _of_labels(p: Array, y: Array) -> Array:
-    return p[array_namespace(y).arange(len(y), device=y.device), y]

@@ -8,7 +8,7 @@ from boostbench.report.blocks import Block, Table, Value
 from boostbench.report.statistics.standings import by_cell, mean_over_datasets, without_gaps
 from boostbench.report.summary import MANY
 from boostbench.report.wording import counted, labels, number
-from boostbench.results.study import Study
+from boostbench.results.study import GROUP, Study
 
 _SHOWN = 10  # rows, of each data set and booster
 _WORTH_SHOWING, _WORTH_LISTING = 0.05, 0.0005  # the least doubt on the page, and in the CSV file
@@ -57,13 +57,12 @@ def blocks(study: Study, doubtful: pd.DataFrame | None) -> list[Block]:
 
 def _finding(study: Study) -> list[Table]:
     rows = []
-    wrong = [result.details.get("changed_share", result.noise_rate) for _, result in study.done]
-    scored = study.finals.assign(wrong=wrong).dropna(subset="doubt_auroc")
+    scored = study.finals.dropna(subset="doubt_auroc")
     for condition, part in scored.groupby("condition", sort=False):
         shared = without_gaps(by_cell(part, "doubt_auroc"))
         precision, auroc, rate = (
             mean_over_datasets(by_cell(part, column).reindex_like(shared))
-            for column in ("doubt_precision", "doubt_auroc", "wrong")
+            for column in ("doubt_precision", "doubt_auroc", "wrong_share")
         )
         rows += [
             [
@@ -84,23 +83,27 @@ def _finding(study: Study) -> list[Table]:
 
 
 def _estimates(study: Study) -> list[Table]:
-    estimates = [result.details.get("noise_rate") for _, result in study.done]
-    fits = study.finals.assign(estimate=pd.Series(estimates, study.finals.index, float))
-    if (fits := fits.dropna(subset="estimate")).empty:
+    if (fits := study.finals.dropna(subset="wrong_estimate")).empty:
         return []
-    means = fits.groupby(["dataset", "condition", "booster"], sort=False)["estimate"].mean()
-    table = means.unstack("booster").reindex(means.index.droplevel("booster").unique())
-    rows = [
-        [Value(dataset, detail=labels(condition)), *(Value(_rate(rate)) for rate in rates)]
-        for (dataset, condition), rates in table.iterrows()
-    ]
+    columns = ["wrong_estimate", "wrong_low", "wrong_high"]
+    means = fits.groupby(GROUP, sort=False)[columns].mean()
+    boosters = list(means.index.unique("booster"))
+    rows = []
+    for (dataset, condition), part in means.groupby(["dataset", "condition"], sort=False):
+        rates = part.droplevel(["dataset", "condition"]).reindex(boosters).to_numpy()
+        rows.append([Value(dataset, detail=labels(condition)), *(_rate(*rate) for rate in rates)])
     caption = "Each booster's estimate of the share of labels that are wrong, in %"
-    note = "No booster is told the rate, and each counts only the wrong labels that it can detect."
-    return [Table(caption, ["data", *table], rows, note=note)]
+    note = (
+        "No booster is told the rate, and an estimate counts only the wrong labels that it can "
+        "detect. A range runs from the noise that is evident to the share of labels that held-out "
+        "models disagree with or, with checked rows, is a 95% interval."
+    )
+    return [Table(caption, ["data", *boosters], rows, note=note)]
 
 
-def _rate(estimate: float) -> str:
-    return "cannot tell" if estimate < _LEAST_RATE else number(100 * estimate, ".1f")
+def _rate(estimate: float, low: float, high: float) -> Value:
+    said = "cannot tell" if estimate < _LEAST_RATE else number(100 * estimate, ".1f")
+    return Value(said, detail="" if pd.isna(high) else f"{100 * low:.1f} to {100 * high:.1f}")
 
 
 def _most_doubtful(study: Study, doubtful: pd.DataFrame) -> list[Table]:
