@@ -96,9 +96,9 @@ def published(source: str, shape: Shape, ours: Moments) -> nn.Module | None:
         import timm
 
         network = timm.create_model(name, pretrained=True)
-        about = network.pretrained_cfg
-        theirs = about["mean"], about["std"]
-        return Adapted(network, shape, about["input_size"][-1]).rescale(ours, theirs)
+        config: Any = network.pretrained_cfg
+        theirs = config["mean"], config["std"]
+        return Adapted(network, shape, config["input_size"][-1]).rescale(ours, theirs)
     return None
 
 
