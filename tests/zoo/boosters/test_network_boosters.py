@@ -11,7 +11,7 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 
-from boostzoo import ClassWeightedBoost, PlainEnsemble, SampleWeightedBoost
+from boostzoo import ClassWeightedBoost, NoiseAwareNetworks, PlainEnsemble, SampleWeightedBoost
 from boostzoo.boosters.class_weighted import class_errors
 from boostzoo.nets import trainer
 from boostzoo.nets.augment import augment
@@ -48,7 +48,7 @@ def test_networks_learn_digits(network, device):
 @pytest.mark.parametrize("device", DEVICES)
 @pytest.mark.parametrize("booster", BOOSTERS)
 def test_a_pickle_loads_and_refits_in_a_new_process_with_no_gpu(booster, device, tmp_path):
-    model = booster(2, **QUICK | {"device": device}).fit(X, Y)
+    model = booster(2, early_stopping=False, **QUICK | {"device": device}).fit(X, Y)
     (tmp_path / "model").write_bytes(pickle.dumps((model, X, Y, model.predict_proba(X))))
     command = [sys.executable, "-c", RELOAD, tmp_path / "model", "1e-5"]
     no_gpu = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
@@ -202,7 +202,7 @@ def test_mistakes_are_named(settings, said):
 
 
 @pytest.mark.filterwarnings("ignore:CUDA is not available")  # so it trains in float32
-@pytest.mark.parametrize("booster", BOOSTERS)
+@pytest.mark.parametrize("booster", [*BOOSTERS, NoiseAwareNetworks])
 def test_on_a_pretend_card_boosters_are_the_cpus(booster, pretend):
     """The card passes its trial, and the replayed steps read nothing back."""
     settings = QUICK | {"estimator": linear}
