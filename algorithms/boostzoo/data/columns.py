@@ -46,8 +46,6 @@ class Column:
             return self._read_numbers(values.to_numpy(float)), np.empty(0, int)
         values = cells.to_cells(values, self.decimal or ".")
         if pa.types.is_temporal(values.type):
-            if self.kind == "number":
-                raise ValueError(f"Column {self.name!r} holds dates, but numbers in training.")
             return times.typed_seconds(values), np.empty(0, int)
         if self.kind == "number" and cells.is_numeric(values):
             return self.without_gap_codes(cells.floats(values)), np.empty(0, int)

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boostbench.data.formats.sheet import Sheet
+from boostbench.data.tables.schema import check_type
 from boostbench.deployment import notation
 from boostbench.deployment.model import FittedModel
 from boostbench.deployment.notation import Notation, Reads
@@ -102,6 +103,7 @@ class RowEncoder:
     def _checked(
         self, column: Column, sheet: Sheet, values: np.ndarray, unread: np.ndarray
     ) -> np.ndarray:
+        check_type(column, sheet)
         if (endless := np.isinf(values)).any():
             values = np.where(endless, np.nan, values)
             unread = np.union1d(unread, np.flatnonzero(endless))

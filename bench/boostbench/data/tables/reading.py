@@ -14,7 +14,7 @@ from boostbench.data.formats import table_files
 from boostbench.data.formats.sheet import Sheet
 from boostbench.data.own import Reading
 from boostbench.data.tables import groups, labels
-from boostbench.data.tables.schema import Schema, check_finite, fit
+from boostbench.data.tables.schema import Schema, check_finite, check_type, fit
 from boostbench.errors import some
 from boostzoo.data.columns import Column
 from boostzoo.data.values.categories import Categories
@@ -86,6 +86,7 @@ def _test_features(schema: Schema, sheet: Sheet) -> tuple[list[np.ndarray], list
     """A word among numbers is a gap. A number that is written otherwise is an error."""
     features, new, words = [], [], []
     for column in schema.features.features:
+        check_type(column, sheet)
         cells = sheet.columns[column.name]
         values, unread = column.read(cells)
         check_finite(column, values, sheet)

@@ -113,6 +113,12 @@ def _settled(fitted: Fitted | Doubtful, fitter: ColumnFitter, sheet: Sheet) -> F
     return Fitted(column, values)
 
 
+def check_type(column: Column, sheet: Sheet) -> None:
+    """Of a later file's column. A date's seconds would pass for a number."""
+    if column.kind == "number" and pa.types.is_temporal(sheet.columns[column.name].type):
+        raise ValueError(f"Column {column.name!r} holds dates, but numbers in training.")
+
+
 def check_finite(column: Column, values: np.ndarray, sheet: Sheet) -> None:
     if (endless := np.isinf(values)).any():
         raise ValueError(
