@@ -14,6 +14,7 @@ from boostzoo.noise.model import CLEAR
 _SHARES = 1.0, 0.8, 0.6, 0.4, 0.2, 0.0  # of the estimated noise, tried as the least
 _SLACK = 0.001  # nats a row; on a large table, any slight misfit would otherwise count as noise
 _TAIL = 0.025
+_FAR_TAIL = 0.001  # of the disagreement, since models learn the mistakes that follow a pattern
 
 
 class Rate(NamedTuple):
@@ -41,7 +42,7 @@ class Rates:
         else:  # rows that were picked by hand say nothing of the others
             estimate = np.where(checked, wrong, doubt).mean()
             disagreement = np.where(checked, wrong, self.disagrees[rows]).mean()
-            high = _binomial_interval(disagreement, len(doubt))[1]
+            high = _binomial_interval(disagreement, len(doubt), _FAR_TAIL)[1]
             low = np.floor(100 * self.certain_share * estimate) / 100
             rate = Rate(estimate, low, max(high, estimate))
         # What was seen is certain, whatever the other rows hold.
@@ -74,10 +75,10 @@ def _from_sample(labels: Labels, doubt: np.ndarray) -> Rate:
     lurking = np.average(1 / sample.chances, weights=unseen / sample.chances)
     variance = (unseen @ surprise**2 + lurking**2) / n**2
     spread = max(estimate * (1 - estimate), lurking / n)
-    return Rate(estimate, *_binomial_interval(estimate, spread / variance))
+    return Rate(estimate, *_binomial_interval(estimate, spread / variance, _TAIL))
 
 
-def _binomial_interval(share: float, n: float) -> tuple[float, float]:
+def _binomial_interval(share: float, n: float, tail: float) -> tuple[float, float]:
     """Jeffreys's, for that share of `n` draws."""
-    low, high = betaincinv(share * n + 0.5, (1 - share) * n + 0.5, [_TAIL, 1 - _TAIL])
+    low, high = betaincinv(share * n + 0.5, (1 - share) * n + 0.5, [tail, 1 - tail])
     return min(float(low), share), max(float(high), share)

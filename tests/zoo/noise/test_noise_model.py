@@ -84,4 +84,4 @@ def test_with_no_checked_rows_the_range_runs_from_the_evident_noise_to_the_disag
     labels = Labels.unchecked(drawn(matrix[TRUTH], 2), 4)
     rate = Rates(P, labels, matrix).among(np.ones(len(P), bool))
     assert 0.1 < rate.low < 0.2
-    assert rate.high == pytest.approx(np.mean(P.argmax(axis=1) != labels.given) + 0.014, abs=0.002)
+    assert rate.high == pytest.approx(np.mean(P.argmax(axis=1) != labels.given) + 0.022, abs=0.002)

@@ -113,7 +113,8 @@ class NoiseAwareBoost(JudgesLabels[Workshop], OnTrees[Workshop]):
     def boost(self, task: Task[Workshop], panel: Panel, seed: int) -> Round:
         shop, done = task.learner, len(self.history_) + 1
         large = self.device_ == "cpu" and len(task.y) * task.n_classes > _WORTH_THREADS
-        panel.grow_trees(shop, done - 1, seed, self.threads if large else 1)
+        threads = self.threads if large else 1
+        panel.grow_trees(shop, done - 1, seed, threads)
         if done % _REVIEW_EVERY and done not in (1, self.n_estimators):
             return self._round(self.estimators_[-1], panel)
 
@@ -121,7 +122,7 @@ class NoiseAwareBoost(JudgesLabels[Workshop], OnTrees[Workshop]):
             for expert in panel.growing.values():
                 expert.review(done, shop.backend.put)
             if done >= _SMOOTH_ROUND or self._ends(panel):
-                panel.add_smooth(self.experts or EXPERTS, shop, seed)
+                panel.add_smooth(self.experts or EXPERTS, shop, seed, threads)
             if done in _TRACKING_ROUNDS:
                 panel.track_noise(shop.backend.put)
             if done in _TRACKING_ROUNDS and done >= _FIRST_DISMISSAL:

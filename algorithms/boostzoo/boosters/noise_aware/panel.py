@@ -1,7 +1,9 @@
 """The experts of one fit, with what they have found of the noise so far."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -70,17 +72,16 @@ class Panel:
             expert, bench, model = job
             expert.grow(model, bench, self.guidance, done, seed)
 
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(grow, jobs) if threads > 1 else map(grow, jobs))
+        _each(grow, jobs, threads)
 
-    def add_smooth(self, names: Collection[str], shop: Workshop, seed: int) -> None:
+    def add_smooth(self, names: Collection[str], shop: Workshop, seed: int, threads: int) -> None:
         """Fit those of `names` that are not trees, unless that has been done."""
         if self.smooth or (self.trees and self.n_features > smooth.MOST_FEATURES):
             return
         lesson = Lesson(shop.X, shop.n_categories, self.folds, self._support().T.copy(), self.gains)
-        self.smooth = {
-            name: SmoothExpert(name, lesson, seed) for name in smooth.KINDS if name in names
-        }
+        kinds = [name for name in smooth.KINDS if name in names]
+        fitted = _each(partial(SmoothExpert, lesson=lesson, seed=seed), kinds, threads)
+        self.smooth = dict(zip(kinds, fitted, strict=True))
 
     def track_noise(self, put: Put) -> None:
         """Blend the held-out scores, and train on through the noise that they show."""
@@ -112,3 +113,10 @@ class Panel:
 
     def _support(self) -> np.ndarray:
         return cautious_support(self.folds.labels, self.noise.matrix, self.caution)
+
+
+def _each(work: Callable[[Any], Any], items: list[Any], threads: int) -> list[Any]:
+    if threads == 1:
+        return list(map(work, items))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, items))

@@ -24,12 +24,12 @@ def fit_ridge(features: np.ndarray, lesson: Lesson) -> np.ndarray:
 
     coefficients = np.zeros((folds.n_models, len(folds.prior), n_features + 1), np.float32)
     coefficients[..., -1] = folds.prior
-    scores, direction = coefficients @ features, np.zeros_like(coefficients)
+    scores, direction = _times(coefficients, features), np.zeros_like(coefficients)
     last_gradient, last_slope = direction, np.float32(1)
     best, least, best_step = coefficients, np.inf, 0
     for step in range(_MOST_STEPS):
         p = probabilities(scores)
-        gradient = lesson.gradient(p) @ features.transpose(0, 2, 1) - penalty * coefficients
+        gradient = _times(lesson.gradient(p), features.transpose(0, 2, 1)) - penalty * coefficients
         curvature = (p * (1 - p) * weights).sum(axis=2, keepdims=True) + 1e-3
         newton = gradient / (curvature * variances + penalty)
         slope = _dot(gradient, newton)
@@ -38,7 +38,7 @@ def fit_ridge(features: np.ndarray, lesson: Lesson) -> np.ndarray:
         )
         last_gradient, last_slope = gradient, slope + 1e-20
 
-        change = direction @ features
+        change = _times(direction, features)
         centred = change - (p * change).sum(axis=1, keepdims=True)
         bend = _dot(p * weights * centred, centred) + _dot(penalty * direction, direction)
         length = _dot(gradient, direction) / (bend + 1e-20)
@@ -52,6 +52,12 @@ def fit_ridge(features: np.ndarray, lesson: Lesson) -> np.ndarray:
         elif step - best_step >= _PATIENCE:
             break
     return best
+
+
+def _times(tables: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """`tables @ features`, reading features that the models share only once."""
+    products = tables.reshape(len(features), -1, tables.shape[2]) @ features
+    return products.reshape(*tables.shape[:2], -1)
 
 
 def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -27,11 +27,11 @@ class Smooth(Protocol):
         """(models, classes, rows), from the basis's (columns, rows)."""
 
 
-# With the most rows that each learns from, for its time and memory.
+# With the most rows that each learns from, for its time and memory. The slowest is first.
 KINDS: dict[str, tuple[type[Smooth], int]] = {
-    "additive": (Additive, 50_000),
-    "kernel": (Kernel, 15_000),
     "network": (Network, 100_000),
+    "kernel": (Kernel, 15_000),
+    "additive": (Additive, 50_000),
 }
 
 
