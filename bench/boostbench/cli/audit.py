@@ -48,7 +48,7 @@ def main(args: Namespace) -> None:
         written[sample_path] = content
     steps, verdict = _steps(args, sample_path, len(findings.to_check)), page.verdict(findings)
     written[path / files.PAGE] = page.render(name, data, findings, steps)
-    summary = files.summary(data, findings, caution=verdict.reasons)
+    summary = files.summary(data, findings, caution=" ".join(verdict))
     folder.write(written, summary, keep=[sample_path] if sample_path and answered else [])
 
     table = page.by_class(data, findings)

@@ -82,7 +82,7 @@ def test_two_rounds_of_checking(command, truth):
         widths.append(summary["noise_high"] - summary["noise_low"])
         fill_in(shlex.split(last_command(said))[-1], truth)
     assert (out / "to-check.csv").read_bytes() == filled
-    assert widths[1] <= widths[0]
+    assert widths[1] < widths[0]
     assert summary["classes"] == ["<b>left", "stayed"]
     hidden = wrong.sum() / (truth == "<b>left").sum()
     assert np.array(summary["noise_matrix"])[:, 1] == pytest.approx([hidden, 1], abs=0.1)
