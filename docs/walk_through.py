@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 PAGE = Path(__file__).absolute().with_name("walk-through.md")
-PICTURES = {"study/report.html": 720, "audit/audit.html": 590}  # with their heights, in pixels
+PICTURES = {"study/report.html": 695, "audit/audit.html": 590}  # with their heights, in pixels
 _WIDTH = 950
 _BLOCK = re.compile(r"```(\w+)\n(.*?)```", re.DOTALL)
 _HOW_IT_WAS_READ = re.compile(r"\A.* classes\.\n(  .*\n)*\n")

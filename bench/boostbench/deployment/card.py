@@ -33,6 +33,7 @@ class Scores(Model):
     rows: int
     method: str
     metrics: dict[str, float]  # by their columns in errors.csv
+    intervals: dict[str, tuple[float, float]]  # 95%, of those that are estimated on true labels
     recall: dict[str, float]  # by class
     precision: dict[str, float]
 

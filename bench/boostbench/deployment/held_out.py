@@ -11,7 +11,8 @@ from boostbench.data.dataset import UNCHECKED, Dataset
 from boostbench.data.splits import Split
 from boostbench.deployment.card import Scores, Threshold
 from boostbench.errors import UserError
-from boostbench.results.metrics import METRICS
+from boostbench.report.statistics.true_scores import true_label_interval
+from boostbench.results.metrics import METRICS, Metric
 from boostbench.results.predictions import Predictions
 from boostbench.results.true_labels import ON_TRUE_LABELS, Entries, entries_of
 from boostzoo.data.folds import Splitter, held_out_folds
@@ -56,7 +57,7 @@ def predictions(
 ) -> Predictions:
     checked = np.full(len(rows), UNCHECKED) if data.checked is None else data.checked[rows]
     chances = np.ones(len(rows)) if data.chances is None else data.chances[rows]
-    return Predictions(rows, data.y[rows], labels, p, checked=checked, chances=chances)
+    return Predictions(rows, data.y[rows], labels, p, data.splitter.groups[rows], checked, chances)
 
 
 def true_classes(found: Predictions) -> Entries:
@@ -84,6 +85,16 @@ def score(
         rows=len(found.rows),
         method=method,
         metrics={column: value for column, value in values.items() if np.isfinite(value)},
+        intervals={
+            metric.column: _interval(metric, found)
+            for metric in ON_TRUE_LABELS.values()
+            if np.isfinite(values[metric.column])
+        },
         recall=share_right(truth),
         precision=share_right(labels),
     )
+
+
+def _interval(metric: Metric, found: Predictions) -> tuple[float, float]:
+    low, high = sorted(map(metric.loss, true_label_interval(metric, [found])))
+    return low, high

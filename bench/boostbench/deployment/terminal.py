@@ -7,7 +7,7 @@ from boostbench.console import console, print_table
 from boostbench.deployment.card import Card, Importances, Scores
 from boostbench.deployment.new_rows import NewRows
 from boostbench.errors import some
-from boostbench.results.metrics import METRICS
+from boostbench.results.metrics import METRICS, Metric
 from boostbench.results.true_labels import ON_TRUE_LABELS
 
 _MOST_LISTED = 10
@@ -36,18 +36,22 @@ def _show_scores(card: Card) -> None:
     lines += [[name, *(each.get(name, "") for each in figures)] for name in names]
     title = f"Scores, on rows held out by {card.held_out.method}"
     print_table(title, ["", *parts], lines, left=1)
-    if _is_on_true_labels(card.held_out):
-        console.print("The checked rows stand for the others, so these are for the true classes.")
+    if card.held_out.intervals:
+        console.print("The checked rows estimate these for the true classes, with 95% intervals.")
 
 
-def _is_on_true_labels(scores: Scores) -> bool:
-    return ON_TRUE_LABELS["error"].column in scores.metrics
+def _figure(metric: Metric, scores: Scores) -> str:
+    value = f"{scores.metrics[metric.column]:.{metric.digits}f}"
+    if metric.column not in scores.intervals:
+        return value
+    low, high = scores.intervals[metric.column]
+    return f"{value} ({low:.{metric.digits}f} to {high:.{metric.digits}f})"
 
 
 def _figures(scores: Scores, card: Card) -> dict[str, str]:
-    metrics = ON_TRUE_LABELS if _is_on_true_labels(scores) else METRICS
+    metrics = ON_TRUE_LABELS if scores.intervals else METRICS
     figures = {
-        metric.title.removeprefix("test "): f"{scores.metrics[metric.column]:.{metric.digits}f}"
+        metric.title.removeprefix("test "): _figure(metric, scores)
         for metric in metrics.values()
         if metric.column in scores.metrics
     }

@@ -86,6 +86,9 @@ def test_checked_rows_set_the_threshold_and_the_scores_for_true_classes(booster)
     error_pct = 100 * np.mean(model.predict(X)["prediction"].astype(int) != truth)
     assert error_pct < 17  # the least possible is 14, and the labels alone would give about 30
     assert model.card.held_out.metrics["true_test_error_pct"] == pytest.approx(error_pct, abs=4)
+    low, high = model.card.held_out.intervals["true_test_error_pct"]
+    assert error_pct - 10 < low < error_pct < high < error_pct + 10
+    assert ("own folds" in model.card.held_out.method) == (booster == "noise-aware")
     assert model.card.checked_rows == (checked != UNCHECKED).sum()
 
 
