@@ -13,12 +13,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from makers import arena, studies
+from makers import arena, networks, studies
 from makers.summaries import FOLDER, write_summary
 
 DOCS = Path(__file__).parent
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
-_MAKERS = arena.TABLES | studies.TABLES
+_MAKERS = arena.TABLES | networks.TABLES | studies.TABLES
 _PLACE = re.compile(r"(<!-- table: ([\w-]+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _FIGURE = re.compile(r"\**[-+<]? ?\d[\d,.]*([^\w]|s\b|x\b|min\b|MB\b|\d|of)*|–|")
 

@@ -63,10 +63,10 @@ def means(profile: str, column: str, columns: str, digits: int) -> pd.DataFrame:
     return shown(table, digits, best_of="column").reset_index(names="Booster")
 
 
-def networks() -> pd.DataFrame:
-    both = _beside_published("mnist-short").droplevel(["condition", "dataset"])
+def mnist() -> pd.DataFrame:
+    both = _beside_published("mnist").droplevel(["condition", "dataset"])
     by_round = _with_brackets(both).T.add_prefix("T = ")
-    worst = finals("mnist-short").groupby("booster")[["worst_tenth_error_pct"]].mean()
+    worst = finals("mnist").groupby("booster")[["worst_tenth_error_pct"]].mean()
     return by_round.join(shown(worst).set_axis(["Worst class"], axis=1)).reset_index(
         names="Booster"
     )
@@ -78,5 +78,5 @@ TABLES = {
     "trees-claims": tree_claims,
     "long-servedio": partial(means, "long-servedio", _ERROR, "condition", 2),
     "costs": partial(means, "costs", "test_cost", "dataset", 3),
-    "mnist-short": networks,
+    "mnist": mnist,
 }

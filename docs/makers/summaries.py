@@ -16,9 +16,11 @@ _COLUMNS = {  # by profile, what is kept besides the error
     "arena": [*_SCORES[1:], "doubt_precision", "doubt_auroc", *_OF_NOISE],
     "trees-small": ["corrupted_weight_pct"],
     "costs": ["test_cost"],
-    "mnist-short": ["worst_tenth_error_pct"],
+    "mnist": ["worst_tenth_error_pct"],
+    "cifar100-frozen": ["worst_tenth_error_pct"],
+    "cifar-n": ["doubt_precision", "doubt_auroc", "wrong_estimate"],
 }
-_EARLIER_ROUNDS = {"trees-small": [10, 100], "mnist-short": [1, 2, 3]}
+_EARLIER_ROUNDS = {"trees-small": [10, 100], "mnist": [1, 2, 3], "cifar100-frozen": [1, 2, 3]}
 
 
 def write_summary(folder: Path) -> None:

@@ -44,10 +44,8 @@ class NoiseAwareNetworks(JudgesLabels[Any], NetworkBooster):  # type: ignore[mis
     class_shares : of the true classes among the training rows, if known: "equal", or a dict from
         each class to its share or count.
 
-    The others are those of `NetworkBooster`, less `validation_fraction`.
-
-    Attributes
-    ----------
+    The others are those of `NetworkBooster`, less `validation_fraction`. The attributes are those
+    of `JudgesLabels`.
     """
 
     n_estimators: int = field(default=4, kw_only=False)
