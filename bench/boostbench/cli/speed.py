@@ -6,8 +6,8 @@ from pathlib import Path
 
 from boostbench.errors import UserError
 
-_ON_ANY_MACHINE = ["samme", "boosters", "fits", "prediction", "scaling", "startup"]
-_ON_ANY_MACHINE += ["reading", "commands", "networks", "embedding"]
+_ON_ANY_MACHINE = ["samme", "boosters", "fits", "prediction", "scaling", "noise-aware"]
+_ON_ANY_MACHINE += ["startup", "reading", "commands", "networks", "embedding"]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def main(args: Namespace) -> None:
     from boostbench.console import console
     from boostbench.executors.environment import hardware
-    from boostbench.speed import boosters, commands, reading, samme, startup
+    from boostbench.speed import boosters, commands, noise_aware, reading, samme, startup
     from boostzoo.runtime.hardware import count_gpus
 
     if min(args.seeds, 1 if args.rounds is None else args.rounds) < 1:
@@ -44,6 +44,7 @@ def main(args: Namespace) -> None:
         "fits": lambda: boosters.whole_fits(args.data, args.rounds),
         "prediction": lambda: boosters.prediction(args.data, args.rounds),
         "scaling": boosters.scaling,
+        "noise-aware": lambda: noise_aware.benchmark(args.data),
         "startup": startup.benchmark,
         "reading": reading.benchmark,
         "commands": commands.benchmark,

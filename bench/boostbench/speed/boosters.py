@@ -12,6 +12,7 @@ _RACERS = ["adaboost-mh", "sm-boost"]
 _ROUNDS = 50
 _SECONDS = 1.0  # for a slow contestant's rounds
 _FIT_ROUNDS = 200
+_GROWING_ROUNDS = 20
 _TREES_TO_PREDICT = 500
 _ROWS_TO_PREDICT = (1, 100_000)
 _TALL = 10_000  # rows
@@ -21,7 +22,7 @@ def rounds_beside_libraries(names: list[str], rounds: int | None) -> list[Sheet]
     sheet, two_classes = Sheet("rounds", "Milliseconds a round, without binning"), []
     for case in cases.choose(names, cases.STUDY + cases.MIXED + cases.GENERATED):
         console.print(f"Timing rounds on {case.name}...")
-        contestants = [*_RACERS, "noise-aware", *_libraries()]
+        contestants = [*_RACERS, *_libraries()]
         timings = {
             who: measure(Trial(who, case, rounds or _ROUNDS, _SECONDS)) for who in contestants
         }
@@ -78,9 +79,9 @@ def prediction(names: list[str], rounds: int | None) -> list[Sheet]:
 
 def scaling() -> list[Sheet]:
     sheet = Sheet("scaling", "Growth from 100,000 rows by 20 features in 5 classes, at depth 6")
-    for who in "samme", *_RACERS, "noise-aware":
+    rounds = _GROWING_ROUNDS
+    for who in "samme", *_RACERS:
         console.print(f"Timing {who} on more rows and more rounds...")
-        rounds = 5 if who == "noise-aware" else 20
         base, taller, longer = (
             measure(Trial(who, Case("", 6, 100_000 * more_rows, 20, 5), rounds * more_rounds))
             for more_rows, more_rounds in [(1, 1), (10, 1), (1, 10)]

@@ -23,7 +23,7 @@ def test_every_contestant_does_its_rounds_and_learns_from_categories_with_gaps(w
 
 
 def test_speed_ups_are_over_the_fastest_library_and_are_written_as_shown(tmp_path, monkeypatch):
-    ms = {"adaboost-mh": 1, "sm-boost": 2, "noise-aware": 9, "lightgbm": 8, "xgboost": 50}
+    ms = {"adaboost-mh": 1, "sm-boost": 2, "lightgbm": 8, "xgboost": 50}
     cases = [Case("tall", 3, 10_000, 8, 2), Case("short", 4, 100, 8, 2)]
 
     def measure(trial):
