@@ -28,7 +28,7 @@ VARIANTS = {
 }
 
 arena, scores = read_yaml(Params, Path("params.yaml")).profiles["arena"], []
-for name, noise in product(arena.datasets, [Noise(), Noise(rate=0.2)]):
+for name, noise in product([own.path for own in arena.datasets], [Noise(), Noise(rate=0.2)]):
     if (data := load(name)).votes is not None:
         continue
     rows, _ = arena.split.rows(data, seed=0)

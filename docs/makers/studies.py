@@ -3,6 +3,7 @@
 from functools import partial
 from importlib.resources import files
 
+import numpy as np
 import pandas as pd
 from scipy.stats import gmean
 
@@ -72,7 +73,16 @@ def mnist() -> pd.DataFrame:
     )
 
 
+def ablation() -> pd.DataFrame:
+    scores = summary("ablation").set_index(["variant", "condition", "dataset"])
+    ratios = np.log(scores / scores.loc["As it is"]).groupby(["variant", "condition"], sort=False)
+    table = np.exp(ratios.mean()).drop("As it is", level="variant").unstack(sort=False)
+    table.columns = [f"{METRICS[m].title.capitalize()}, {labels}" for m, labels in table.columns]
+    return shown(table, 3).reset_index(names="Change")
+
+
 TABLES = {
+    "ablation": ablation,
     "trees-clean": partial(trees, "clean"),
     "trees-noisy": partial(trees, "20% noise"),
     "trees-claims": tree_claims,

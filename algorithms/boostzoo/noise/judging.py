@@ -25,7 +25,8 @@ class JudgesLabels(Booster[Learner]):
     label_doubt_ : for each training row, the probability that its label is wrong.
     likelier_label_ : for each training row, the likeliest of the other classes.
     noise_rate_ : the estimated share of the labels that are wrong.
-    noise_interval_ : the least and the most that it could be; with checked rows, a 95% interval.
+    noise_interval_ : from the noise that is evident to about the share of labels that held-out
+        models disagree with; or, with checked rows, a 95% interval.
     noise_by_class_ : (classes, 3): the estimate, least and most, among the rows with each label.
     noise_matrix_ : (true, given): the chance that a row of one class has the other's label.
     held_out_proba_ : each training row's probabilities, from models that did not see it.

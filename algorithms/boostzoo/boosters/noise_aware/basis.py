@@ -11,10 +11,11 @@ from scipy.special import ndtri
 
 from boostzoo.runtime.compiled import kernel
 
-NORMAL, RAMP, IS_EQUAL, IS_GAP, RARITY = range(5)
+NORMAL, RAMP, IS_HIGHER, IS_EQUAL, IS_GAP, RARITY = range(6)  # the first three go by rank
 _KNOTS = 64  # at which a number's rank is kept
 _COLUMNS = 600  # ramps and categories are rationed to about this many in all
 _MOST_CATEGORIES = 64
+_RAREST = 3000  # the code that a category with none counts as
 _MARK = 1.4  # the height of a category's column; two categories are then 2 apart
 
 
@@ -49,14 +50,15 @@ class Basis:
             if 0 < len(values) < len(column):
                 columns.append((j, IS_GAP, 0, _MARK))
             if n_distinct == 2:
-                columns.append((j, RAMP, ranks[j, 0], 2 / (ranks[j, -1] - ranks[j, 0])))
+                columns.append((j, IS_HIGHER, ranks[j, 0], 2 / (ranks[j, -1] - ranks[j, 0])))
             elif n_distinct > 2:
                 columns.append((j, NORMAL, 0, 1))
                 count = min(n_ramps, n_distinct - 1, ration)
                 columns += [(j, RAMP, i / count, count) for i in range(count if count > 1 else 0)]
         table = np.array(columns, np.float32).reshape(-1, 4).T.copy()
+        (features, kinds), (places, slopes) = table[:2].astype(np.int32), table[2:]
         centres = np.zeros(len(columns), np.float32)
-        basis = cls(*table[:2].astype(np.int32), *table[2:], centres, knots, ranks, ndtri(ranks))
+        basis = cls(features, kinds, places, slopes, centres, knots, ranks, ndtri(ranks))
         centres += basis.transform(X).mean(axis=0)
         return basis
 
@@ -96,7 +98,7 @@ def _expand(
     rank, normal = np.empty(n, np.float32), np.empty(n, np.float32)
     for column, j in enumerate(features):
         x, kind, place, slope = X[j], kinds[column], places[column], slopes[column]
-        if kind <= RAMP and ranked != j:
+        if kind <= IS_HIGHER and ranked != j:
             ranked = j
             for i in range(n):
                 below, step = 0, _KNOTS // 2
@@ -110,14 +112,15 @@ def _expand(
                 normal[i] = normals[j, below] + along * (normals[j, above] - normals[j, below])
                 if x[i] != x[i]:
                     rank[i], normal[i] = 0.5, 0
-        height = np.float32(2 if place == ranks[j, 0] else 1)  # a two-valued feature's, or a ramp's
         for i in range(n):
             if kind == NORMAL:
                 value = normal[i]
             elif kind == RAMP:
-                value = min(max(slope * (rank[i] - place), np.float32(0)), height)
-            elif kind == RARITY:  # codes count from the commonest, and the rarest share 0
-                value = slope * np.float32(np.log(x[i]) if x[i] else 8)
+                value = min(max(slope * (rank[i] - place), np.float32(0)), np.float32(1))
+            elif kind == IS_HIGHER:
+                value = slope * (rank[i] - place)
+            elif kind == RARITY:  # codes count from the commonest
+                value = slope * np.float32(np.log(x[i] or _RAREST))
             else:
                 value = slope * np.float32(x[i] == place if kind == IS_EQUAL else x[i] != x[i])
             out[column, i] = value - centres[column]

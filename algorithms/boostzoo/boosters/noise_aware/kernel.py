@@ -14,8 +14,8 @@ _RAMPS = 4
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 100, 250  # for each model
 _ROWS_A_LANDMARK = 16
 _REACH = 3.5  # the typical distance between two rows, in the kernel's units
+_LEAST_RELEVANCE = 0.1  # where a column's mean is 1
 _FOCUS = 0.35  # the power of a column's relevance that stretches it
-_BY_TREES = 0.5
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _stretches(columns: np.ndarray, basis: Basis, lesson: Lesson) -> np.ndarray:
     sizes = members.sum(axis=2, keepdims=True) + 1e-9
     alone = (np.square(members @ columns.T) / sizes).sum(axis=1) / variances
     by_trees = lesson.gains[:, basis.features]
-    relevance = 0.1 + (1 - _BY_TREES) * _relative(alone) + _BY_TREES * _relative(by_trees)
+    relevance = _LEAST_RELEVANCE + (_relative(alone) + _relative(by_trees)) / 2
     stretches = relevance**_FOCUS
     typical = np.sqrt(2 * np.square(stretches) @ variances)[:, None]
     return (stretches * _REACH / typical).astype(np.float32)

@@ -34,7 +34,7 @@ class Subset:
         return Subset(self.binner, self.columns[features])
 
     def codes(self, X: np.ndarray) -> np.ndarray:
-        return self.binner.transform(X, threads=1)[:, self.columns]
+        return np.asarray(self.binner.transform(X, threads=1))[:, self.columns]
 
 
 class Bins:
