@@ -77,7 +77,8 @@ def ablation() -> pd.DataFrame:
     scores = summary("ablation").set_index(["variant", "condition", "dataset"])
     ratios = np.log(scores / scores.loc["As it is"]).groupby(["variant", "condition"], sort=False)
     table = np.exp(ratios.mean()).drop("As it is", level="variant").unstack(sort=False)
-    table.columns = [f"{METRICS[m].title.capitalize()}, {labels}" for m, labels in table.columns]
+    titles = {"error": "Error", "log-loss": "Log loss"}
+    table.columns = [f"{titles[metric]}, {labels}" for metric, labels in table.columns]
     return shown(table, 3).reset_index(names="Change")
 
 
