@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import xlogy
 
 from boostzoo.noise.labels import Labels
 from boostzoo.noise.matrices import Family
@@ -47,6 +48,12 @@ class Likelihood:
         self.given = np.eye(K, dtype=np.float32)[labels.given]
         self.possible = np.ones((K, len(weights)), np.float32)
         self.possible[:, labels.checked] = np.eye(K)[:, labels.true[labels.checked]]
+
+    @property
+    def nats_of_shares(self) -> float:
+        """The loss from knowing only how common each label is."""
+        counts = np.bincount(self.labels.given, self.weights)
+        return -float(xlogy(counts, counts / self.n_rows).sum())
 
     def maximise(self, family: Family, start: Fit | None = None) -> Fit:
         n_sets, K = self.scores.shape[:2]

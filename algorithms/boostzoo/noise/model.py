@@ -54,6 +54,8 @@ def settle_noise(scores: np.ndarray, labels: Labels, start: Fit | None = None) -
         return Verdict(lopsided, 1.0)
     if labels.checked.any() or not even.rates[0]:
         return Verdict(even, 1.0)
+    if likelihood.nats_of_shares - even.nats < 2 * CLEAR:  # scores that say nothing show no noise
+        return Verdict(likelihood.maximise(Fixed(np.eye(K)), even), 1.0)
     rate, belief = _weigh_rates(likelihood, even)
     return Verdict(likelihood.maximise(Fixed(symmetric(rate, K)), even), belief)
 

@@ -140,6 +140,26 @@ def test_clean_overlapping_classes_raise_no_alarm(intercept):
     assert log_loss(y[2000:], model.predict_proba(X[2000:])) < log_loss(y[2000:], constant)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_labels_that_nothing_predicts_are_not_called_noisy(seed):
+    random = np.random.default_rng(seed)
+    model = NoiseAwareBoost(20, random_state=0)
+    model.fit(random.normal(size=(80, 30)), random.integers(0, 2, 80))
+    assert model.noise_rate_ == 0
+    assert model.noise_interval_[1] > 0.5
+
+
+def test_a_column_that_varies_in_one_row_of_many_is_no_trouble():
+    rows, y = np.r_[np.zeros(11_999), 1][:, None], np.arange(12_000) % 4 == 0
+    p = NoiseAwareBoost(1, random_state=0).fit(rows, y).predict_proba([[0]])
+    assert_allclose(p, [[0.75, 0.25]], atol=0.01)
+
+
+def test_one_group_is_refused():
+    with pytest.raises(ValueError, match="one group"):
+        NoiseAwareBoost().fit(X[:50], Y[:50], groups=np.zeros(50))
+
+
 def hide_positives(sharpness):
     random = np.random.default_rng(3)
     truth = random.random(len(X)) < expit(sharpness * (X[:, 0] + X[:, 1] - 1.3))

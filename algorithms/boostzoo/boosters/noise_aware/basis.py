@@ -55,9 +55,10 @@ class Basis:
                 columns.append((j, NORMAL, 0, 1))
                 count = min(n_ramps, n_distinct - 1, ration)
                 columns += [(j, RAMP, i / count, count) for i in range(count if count > 1 else 0)]
-        table = np.array(columns, np.float32).reshape(-1, 4).T.copy()
+        # Where nothing varies among these rows, a column of zeros stands in.
+        table = np.array(columns or [(0, IS_GAP, 0, 0)], np.float32).T.copy()
         (features, kinds), (places, slopes) = table[:2].astype(np.int32), table[2:]
-        centres = np.zeros(len(columns), np.float32)
+        centres = np.zeros(len(kinds), np.float32)
         basis = cls(features, kinds, places, slopes, centres, knots, ranks, ndtri(ranks))
         centres += basis.transform(X).mean(axis=0)
         return basis

@@ -105,6 +105,8 @@ class NoiseAwareBoost(JudgesLabels[Workshop], OnTrees[Workshop]):
     def start(
         self, task: Task[Workshop], true_labels: Any = None, check_chances: Any = None
     ) -> Panel:
+        if task.splitter.n_groups < 2:
+            raise ValueError("All the rows are in one group, so none can be held out.")
         labels = read_labels(task, self.classes_, true_labels, check_chances)
         labels = replace(labels, weights=temper(labels.weights))
         folds = Folds(labels, task.splitter.folds(self.n_folds, self._seeds[0]))

@@ -19,7 +19,7 @@ def fit_ridge(features: np.ndarray, lesson: Lesson) -> np.ndarray:
     features = np.concatenate([features, np.ones((len(features), 1, n_rows), np.float32)], axis=1)
     variances, weights = np.square(features).mean(axis=2)[:, None], folds.weights[:, None]
     penalty = np.zeros_like(variances)
-    largest = variances[..., :n_features].max(axis=2, keepdims=True)
+    largest = variances[..., :n_features].max(axis=2, keepdims=True) + 1e-20
     penalty[..., :n_features] = _FIRST_PENALTY * n_rows * largest / len(folds.prior)
 
     coefficients = np.zeros((folds.n_models, len(folds.prior), n_features + 1), np.float32)
