@@ -62,6 +62,7 @@ def exceptions(model):
 
 def test_every_exported_booster_is_under_contract():
     assert {type(model).__name__ for model in TREES + NETWORKS} == set(boostzoo.__all__) - {
+        "Backbone",
         "ImageFiles",
         "load",
     }
