@@ -78,4 +78,5 @@ def _weigh_rates(likelihood: Likelihood, best: Fit) -> tuple[float, float]:
     density = np.exp(nats.min() - nats) + 1e-100
     rate = float(np.average(rates, weights=density * rates**_LEANING))
     odds = _PRIOR_ODDS * density.mean() * reach / most / density[0]
+    # Squared, so that weak evidence leaves the probabilities of clean, overlapping classes alone.
     return rate, float(odds**2 / (1 + odds**2) * (1 - np.exp(-rate / _SLIGHT)))

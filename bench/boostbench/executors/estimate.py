@@ -16,6 +16,7 @@ from boostbench.planning import plugins
 _WORTH_TIMING = 1e10  # values that networks will read; less takes minutes at most
 _WORTH_SAYING = 600  # seconds
 _MOST_TIMING_SECONDS = 300
+_HUNGRY = {"noise-aware": 5}  # times the usual memory, since each of its folds bins the table
 _WORKER_BYTES = 500_000_000
 _NETWORK_COST = 50  # of an epoch, in rounds of trees
 
@@ -30,11 +31,12 @@ def work(job: Job, facts: dict[str, Facts]) -> int:
 def fit_in_memory(jobs: list[Job], facts: dict[str, Facts]) -> int:
     """How many of the largest of these cells the free memory holds."""
 
-    def need(about: Facts) -> int:
+    def need(job: Job) -> int:
+        about = facts[job.cell.dataset]
         per_row = 0 if about.streamed else 16 * about.shape.features + 60 * about.shape.classes
-        return _WORKER_BYTES + about.shape.train * per_row
+        return _WORKER_BYTES + about.shape.train * per_row * _HUNGRY.get(job.cell.booster, 1)
 
-    largest = max(need(facts[name]) for name in {job.cell.dataset for job in jobs})
+    largest = max(map(need, jobs))
     return max(1, psutil.virtual_memory().available // largest)
 
 

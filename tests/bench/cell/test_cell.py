@@ -38,6 +38,22 @@ def test_boosters_share_their_noisy_labels_and_test_labels_stay_clean(tmp_path):
     assert_array_equal(first.data.y, before)
 
 
+def test_every_booster_gets_the_same_checked_rows_and_no_credit_for_them(tmp_path):
+    noise = {"kind": "lopsided", "checked": 40}
+    ours, other = (fit(c, tmp_path) for c in cells(boosters=["noise-aware", "samme"], noise=noise))
+    model, _ = ours.train({}), other.train({})
+    checked = np.isin(np.arange(len(ours.y)), list(ours.checks.chances))
+    assert ours.checks == other.checks
+    assert checked.sum() == 40
+    assert ours.corrupted[checked].mean() > 1.5 * ours.corrupted[~checked].mean()
+    assert_array_equal(other.y, np.where(checked, ours.truth, ours.y))
+
+    details = score(ours, model).details
+    assert details["noise_low"] < details["changed_share"] < details["noise_high"]
+    unchecked = ours.corrupted[~checked], model.label_doubt_[~checked]
+    assert details["doubt_precision"] == metrics.average_precision_score(*unchecked)
+
+
 def test_test_rows_choose_nothing(tmp_path):
     (cell,) = cells(datasets=["digits"], boosters={"samme": {"grid": {"max_depth": [1, 6]}}})
     data = replace(load(cell.dataset), n_train=1000)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from boostbench.speed import boosters, contestants
+from boostbench.speed import boosters, contestants, noise_aware
 from boostbench.speed.cases import Case
 from boostbench.speed.contestants import Clock, Trial
 from boostbench.speed.measure import Timing
@@ -41,3 +41,11 @@ def test_speed_ups_are_over_the_fastest_library_and_are_written_as_shown(tmp_pat
         "short": "50.0×",
         "Geometric mean": "20.0×",
     }
+
+
+def test_the_noise_aware_booster_is_timed_beside_lightgbm():
+    pytest.importorskip("lightgbm")
+    fits, models = noise_aware.benchmark(["iris"])
+    (row,) = fits.rows
+    assert row["Ours takes"] == row["Noise-aware"] / row["LightGBM"]
+    assert [model["Booster"] for model in models.rows] == ["Noise-aware", "LightGBM"]
