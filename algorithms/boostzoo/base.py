@@ -70,6 +70,12 @@ class Task(Generic[Learner]):
     def replace(self, **changes: Any) -> "Task[Any]":
         return replace(self, **changes)
 
+    def for_all_rows(self, values: np.ndarray, otherwise: float = 0) -> np.ndarray:
+        """Values of these rows, with a place for the caller's rows of weight 0 too."""
+        whole = np.full((len(self.kept), *values.shape[1:]), otherwise, values.dtype)
+        whole[self.kept] = values
+        return whole
+
 
 @dataclass(frozen=True)
 class Round:
@@ -243,8 +249,7 @@ class Booster(ClassifierMixin, BaseEstimator, ABC, Generic[Learner]):
         """Between rounds of `fit_rounds`: each training row's share of the booster's weight."""
         if (given := self.weigh_rows(self._task, self._state)) is None:
             return None
-        weights = np.zeros(len(self._task.kept))
-        weights[self._task.kept] = on_host(given)
+        weights = self._task.for_all_rows(np.asarray(on_host(given), float))
         return weights / (weights.sum() or 1)
 
     @property

@@ -75,15 +75,8 @@ class JudgesLabels(Booster[Learner]):
         others = labels.posterior(p, matrix + unseen * spread / spread.sum())
         others[own] = 0
         likelier = np.where(np.arange(K) == labels.given[:, None], -1, others + 1e-12 * p)
-        self.label_doubt_ = _for_all_rows(others.sum(axis=1), task.kept, 0)
-        self.likelier_label_ = self.classes_[_for_all_rows(likelier.argmax(axis=1), task.kept, 0)]
-        self.held_out_proba_ = _for_all_rows(p, task.kept, np.nan)
+        self.label_doubt_ = task.for_all_rows(others.sum(axis=1))
+        self.likelier_label_ = self.classes_[task.for_all_rows(likelier.argmax(axis=1))]
+        self.held_out_proba_ = task.for_all_rows(p, np.nan)
         disagreement = np.where(labels.checked, np.nan, 1 - (p @ matrix)[own])
-        self._disagreement = _for_all_rows(disagreement, task.kept, np.nan)
-
-
-def _for_all_rows(values: np.ndarray, kept: np.ndarray, otherwise: float) -> np.ndarray:
-    """With a place for the rows of weight 0 too."""
-    whole = np.full((len(kept), *values.shape[1:]), otherwise, values.dtype)
-    whole[kept] = values
-    return whole
+        self._disagreement = task.for_all_rows(disagreement, np.nan)

@@ -16,6 +16,14 @@ _UNEQUAL_WEIGHTS, _SHARPENING, _OFFSETS = 5.0, 1.2, 1.0
 _FLOOR = 1e-7  # of a label's probability
 
 
+def probabilities(scores: np.ndarray) -> np.ndarray:
+    """A softmax over the last axis but one."""
+    p = scores - scores.max(axis=-2, keepdims=True)
+    np.exp(np.maximum(p, -40, out=p), out=p)
+    p /= p.sum(axis=-2, keepdims=True)
+    return p
+
+
 class Fit(NamedTuple):
     """The true class has the probabilities softmax(weights @ scores + offsets)."""
 
@@ -94,11 +102,8 @@ class Likelihood:
     ) -> tuple[float, np.ndarray]:
         """The loss in nats, and its slope in each weight, offset and rate."""
         flat = self.scores.reshape(len(weights), -1)
-        p = (weights.astype(np.float32) @ flat).reshape(self.possible.shape)
-        p += offsets.astype(np.float32)[:, None]
-        p -= p.max(axis=0)
-        np.exp(np.maximum(p, -40, out=p), out=p)
-        p /= p.sum(axis=0)
+        scores = (weights.astype(np.float32) @ flat).reshape(self.possible.shape)
+        p = probabilities(scores + offsets.astype(np.float32)[:, None])
 
         matrix = family.matrix(rates).astype(np.float32) + np.float32(_FLOOR)
         allowed = p * self.possible

@@ -38,11 +38,9 @@ class WithCleanlab(TunedPeer):
         trusted |= ~np.isin(y, y[trusted])  # every class must keep some rows
 
         self.noise_rate_ = float(np.mean(~trusted))
-        self.label_doubt_ = np.zeros(len(task.kept))
-        self.label_doubt_[task.kept] = 1 - issues["label_quality"]
+        self.label_doubt_ = task.for_all_rows(1 - issues["label_quality"].to_numpy(float))
         p[np.arange(len(y)), y] = -1
-        self.likelier_label_ = np.repeat(self.classes_[:1], len(task.kept))
-        self.likelier_label_[task.kept] = self.classes_[p.argmax(axis=1)]
+        self.likelier_label_ = self.classes_[task.for_all_rows(p.argmax(axis=1))]
 
         made_up = issues["sample_weight"].to_numpy()  # for what each class has lost
         weights = np.where(made_up > 0, made_up, 1) * task.weights * len(y)

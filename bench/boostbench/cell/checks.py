@@ -35,8 +35,6 @@ class Checks:
     @classmethod
     def simulated(cls, splitter: Splitter, truth: np.ndarray, count: int, seed: int) -> "Checks":
         """As if a person had checked `count` rows, drawn by a model that is no contestant."""
-        if not count:
-            return cls({}, {})
         if (key := hash_of((splitter.X, splitter.y, splitter.given, seed))) not in _SCREENED:
             _SCREENED[key] = _disagreement(splitter, seed)
         chances = draw_rows(_SCREENED[key], count, seed)

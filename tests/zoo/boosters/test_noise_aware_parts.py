@@ -90,7 +90,7 @@ def test_ridge_ends_near_scikit_learns_logistic_regression():
     lesson = Lesson(X, np.zeros(5, int), folds, np.eye(3, dtype="f4")[:, Y], None)
     coefficients = ridge.fit_ridge(X.T[None].astype("f4"), lesson)
     for model in 0, 3:
-        seen = folds.seen_by(model)
+        seen = folds.seen_by_each()[model]
         expected = LogisticRegression(C=100).fit(X[seen], Y[seen]).predict_proba(X)
         p = softmax(np.c_[X, np.ones(1500)] @ coefficients[model].T, axis=1)
         assert np.abs(p - expected).mean() < 0.01

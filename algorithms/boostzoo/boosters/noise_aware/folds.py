@@ -42,8 +42,8 @@ class Folds:
         scores = np.log(np.bincount(labels.corrected, labels.weights, labels.n_classes) + 0.5)
         return (scores - scores.mean()).astype(np.float32)
 
-    def seen_by(self, model: int) -> np.ndarray:
-        return np.flatnonzero(self.fold_of != model)
+    def seen_by_each(self) -> list[np.ndarray]:
+        return [np.flatnonzero(self.fold_of != model) for model in range(self.n_models)]
 
     def unseen_by(self, model: int) -> np.ndarray:
         return np.flatnonzero(self.fold_of == model)

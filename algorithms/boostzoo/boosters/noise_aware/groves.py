@@ -23,9 +23,8 @@ class TreeModel:
     trees: list[Tree] = field(default_factory=list)
 
     def append(self, view: AnyView, tree: Tree) -> None:
-        narrowest = (
-            np.uint16 if tree.nodes.max() < 1 << 16 else np.uint32
-        )  # which halves a saved model
+        # Two bytes, where they do, halve a saved model.
+        narrowest = np.uint16 if tree.nodes.max() < 1 << 16 else np.uint32
         self.views.append(view)
         self.trees.append(Tree(tree.nodes.astype(narrowest), tree.depth, tree.values, tree.sets))
 

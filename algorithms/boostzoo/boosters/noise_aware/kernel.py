@@ -8,7 +8,6 @@ from scipy.linalg import eigh
 from boostzoo.boosters.noise_aware.basis import Basis
 from boostzoo.boosters.noise_aware.lesson import Lesson
 from boostzoo.boosters.noise_aware.ridge import fit_ridge
-from boostzoo.boosters.noise_aware.scaler import sample
 
 _RAMPS = 4
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 100, 250  # for each model
@@ -29,10 +28,10 @@ class Kernel:
     @classmethod
     def fit(cls, lesson: Lesson, seed: int) -> "Kernel":
         random, folds = np.random.default_rng(seed), lesson.folds
-        basis = Basis.fit(lesson.X[sample(len(lesson.X))], lesson.n_categories, _RAMPS)
+        basis = lesson.fit_basis(_RAMPS)
         columns = basis.transform(lesson.X).T
         stretches = _stretches(columns, basis, lesson)
-        seen = [folds.seen_by(model) for model in range(folds.n_models)]
+        seen = folds.seen_by_each()
         wanted = np.clip(len(lesson.X) // _ROWS_A_LANDMARK, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
         count = min(wanted, *map(len, seen))
         chosen = np.array([random.permutation(rows)[:count] for rows in seen])

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boostzoo.boosters.noise_aware.basis import Basis
 from boostzoo.boosters.noise_aware.folds import Folds
+from boostzoo.boosters.noise_aware.scaler import sample
+from boostzoo.noise.likelihood import probabilities
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,9 @@ class Lesson:
     support: np.ndarray  # (classes, rows): how likely a row's label is, were that its class
     gains: np.ndarray  # (models, features): what each model's trees have found a feature worth
 
+    def fit_basis(self, n_ramps: int) -> Basis:
+        return Basis.fit(self.X[sample(len(self.X))], self.n_categories, n_ramps)
+
     def gradient(self, p: np.ndarray) -> np.ndarray:
         """Of each model's log likelihood, in its scores."""
         return label_gradient(p, self.support) * self.folds.weights[:, None]
@@ -25,14 +31,6 @@ class Lesson:
         """The mean loss of scores (classes, rows)."""
         p_label = (probabilities(held_out) * self.support).sum(axis=0)
         return -float(np.average(np.log(p_label + 1e-12), weights=self.folds.labels.weights))
-
-
-def probabilities(scores: np.ndarray) -> np.ndarray:
-    """A softmax over the last axis but one."""
-    p = scores - scores.max(axis=-2, keepdims=True)
-    np.exp(np.maximum(p, -40, out=p), out=p)
-    p /= p.sum(axis=-2, keepdims=True)
-    return p
 
 
 def label_gradient(p: np.ndarray, support: np.ndarray) -> np.ndarray:

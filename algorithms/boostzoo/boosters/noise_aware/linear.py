@@ -7,7 +7,6 @@ import numpy as np
 from boostzoo.boosters.noise_aware.basis import Basis
 from boostzoo.boosters.noise_aware.lesson import Lesson
 from boostzoo.boosters.noise_aware.ridge import fit_ridge
-from boostzoo.boosters.noise_aware.scaler import sample
 
 _RAMPS = 8
 
@@ -20,7 +19,7 @@ class Additive:
 
     @classmethod
     def fit(cls, lesson: Lesson, seed: int) -> "Additive":
-        basis = Basis.fit(lesson.X[sample(len(lesson.X))], lesson.n_categories, _RAMPS)
+        basis = lesson.fit_basis(_RAMPS)
         columns = basis.transform(lesson.X).T
         variances, axes = np.linalg.eigh((columns @ columns.T).astype(float))
         axes = axes[:, variances >= 1e-6 * variances[-1]].T.astype(np.float32)

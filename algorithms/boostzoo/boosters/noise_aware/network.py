@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from boostzoo.boosters.noise_aware.basis import Basis
-from boostzoo.boosters.noise_aware.lesson import Lesson, label_gradient, probabilities
-from boostzoo.boosters.noise_aware.scaler import sample
+from boostzoo.boosters.noise_aware.lesson import Lesson, label_gradient
+from boostzoo.noise.likelihood import probabilities
 from boostzoo.runtime.compiled import kernel
 
 _RAMPS = 4
@@ -30,7 +30,7 @@ class Network:
     @classmethod
     def fit(cls, lesson: Lesson, seed: int) -> "Network":
         random, folds, n_rows = np.random.default_rng(seed), lesson.folds, len(lesson.X)
-        basis = Basis.fit(lesson.X[sample(n_rows)], lesson.n_categories, _RAMPS)
+        basis = lesson.fit_basis(_RAMPS)
         rows = np.ascontiguousarray(basis.transform(lesson.X))
         adam = _Adam(folds.n_models, [rows.shape[1], _UNITS, _UNITS, len(folds.prior)])
         for weights, _ in adam.layers[:-1]:
@@ -39,7 +39,7 @@ class Network:
 
         batch = min(_BATCH, max(32, n_rows // 12))
         n_steps = max(_STEPS_A_CHECK, n_rows // (2 * batch))
-        seen = [folds.seen_by(model) for model in range(folds.n_models)]
+        seen = folds.seen_by_each()
         unseen = [folds.unseen_by(model) for model in range(folds.n_models - 1)]
         held_out, support = np.zeros_like(lesson.support), lesson.support.T.copy()
         shares = (folds.labels.weights / batch).astype(np.float32)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from boostzoo.boosters.noise_aware.lesson import Lesson, probabilities
+from boostzoo.boosters.noise_aware.lesson import Lesson
+from boostzoo.noise.likelihood import probabilities
 
 _FIRST_PENALTY = 0.1  # of the largest curvature
 _EASING = 0.8  # of the penalty, at each step

@@ -53,7 +53,7 @@ class SmoothModels:
 class SmoothExpert:
     """It offers what a finished `TreeExpert` does."""
 
-    rounds, finished = 1, True
+    rounds = 1
 
     def __init__(self, name: str, lesson: Lesson, seed: int) -> None:
         (kind, most_rows), folds = KINDS[name], lesson.folds

@@ -51,8 +51,8 @@ class Bins:
         with_gaps = n_categories + (n_categories > 0)  # which the scaler has made category 0
         n_bins = int(np.clip(len(rows) // _ROWS_A_BIN, _FEWEST_BINS, MAX_BINS))
         self.binner = Binner.fit(np.asfortranarray(X[rows]), y, with_gaps, n_bins, threads=1)
-        everything = Subset(self.binner, np.arange(len(self.binner.features)))
-        self.codes, self.put = backend.put(everything.codes(X)), backend.put
+        codes = np.asarray(self.binner.transform(X, threads=1))
+        self.codes, self.put = backend.put(codes), backend.put
         self.n_features = X.shape[1]
 
 

@@ -45,11 +45,8 @@ class MixedView:
         ].astype(np.uint8)
         columns = np.zeros((len(kinds), max(size, 1)), np.int32)
         weights = np.zeros(columns.shape, np.float32)
-        columns[:n_plain, 0], columns[n_plain:, :size], weights[n_plain:, :size] = (
-            plain,
-            mixed,
-            anchors,
-        )
+        columns[:n_plain, 0] = plain
+        columns[n_plain:, :size], weights[n_plain:, :size] = mixed, anchors
         sizes = np.where(kinds < DIRECTION, 1, size).astype(np.uint8)
         return cls(kinds, sizes, columns, weights, np.zeros((len(kinds), 0), np.float32))
 

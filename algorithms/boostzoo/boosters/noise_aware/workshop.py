@@ -37,7 +37,7 @@ class Workshop:
 
     def _sources(self, expert: str, folds: Folds) -> list[RandomViews] | list[RandomSubsets]:
         table, y = (self.X, self.n_categories), folds.labels.corrected
-        seen = [folds.seen_by(model) for model in range(folds.n_models)]
+        seen = folds.seen_by_each()
         if expert == "oblique":
             return [RandomViews(*table, rows, y[rows], self.mix, self._codes_of) for rows in seen]
         self._bins = self._bins or [Bins(*table, rows, y[rows], self.backend) for rows in seen]
